@@ -1,0 +1,1 @@
+"""Turns parameters into a plan, batches documents, runs threads and prunes vocabularies."""
