@@ -1,10 +1,23 @@
-"""Time fastvec against what people use today, after checking that the results are equal."""
+"""Time fastvec against what people use today, and check that the results are equal."""
 
 import sys
+from collections.abc import Sequence
 
-from bench import runner, workloads
+from bench import containers, quality, runner, serial, sweep, tools, workloads
 
-TABLES = {"speed": workloads.SPEED}
+TABLES: dict[str, Sequence[runner.Workload]] = {
+    "speed": workloads.SPEED,
+    "containers": containers.CONTAINERS,
+    "tools": tools.TOOLS,
+    "quality": quality.QUALITY,
+    "serial": serial.SERIAL,
+    "sweep": sweep.SWEEP,
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    return runner.main(__doc__, TABLES, arguments, default=["speed"])
+
 
 if __name__ == "__main__":
-    sys.exit(runner.main(__doc__, TABLES))
+    sys.exit(main())

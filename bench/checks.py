@@ -43,6 +43,11 @@ def same_output(ours: Output, expected: Output, tolerance: float = 1e-12) -> Non
     same_matrix(ours.matrix, expected.matrix, tolerance)
 
 
+def same_model(ours: Any, expected: Any) -> None:
+    require(ours.vocabulary_ == expected.vocabulary_, "terms differ")
+    require(np.allclose(ours.idf_, expected.idf_, rtol=1e-12, atol=0), "idf differs")
+
+
 def same_rows(ours: list[Any], expected: list[Any]) -> None:
     same_matrix(scipy.sparse.vstack(ours), scipy.sparse.vstack(expected))
 
@@ -69,8 +74,9 @@ def same_leading_vectors(ours: Any, expected: Output) -> None:
     words = expected.terms()
     require(ours.vectors_.shape == expected.matrix.shape, "the vectors differ in shape")
     require(all(word in ours for word in words), "words differ")
-    leading = np.array([ours[word][:3] for word in words]), expected.matrix[:, :3]
-    # Products of the columns with their counterparts, which do not depend on a rotation.
-    overlap = np.linalg.svd(leading[0].T @ leading[1], compute_uv=False)
-    singular_values = np.square(leading[1]).sum(axis=0)
-    require(np.allclose(overlap, singular_values, rtol=0.05), "the leading components differ")
+    vectors = np.array([ours[word] for word in words]), expected.matrix
+    # A column's squared length is its singular value.
+    found, wanted = (np.square(side[:, :10], dtype=float).sum(axis=0) for side in vectors)
+    require(np.allclose(found, wanted, rtol=0.01), "the leading singular values differ")
+    cosine = abs(vectors[0][:, 0] @ vectors[1][:, 0]) / np.sqrt(found[0] * wanted[0])
+    require(cosine > 0.999, "the first components differ")

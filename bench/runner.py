@@ -67,16 +67,18 @@ def main(
     description: str | None,
     tables: Mapping[str, Sequence[Workload]],
     arguments: Sequence[str] | None = None,
+    default: Sequence[str] = (),
 ) -> int:
     """Run the chosen workloads of `tables`; the status is 1 if any result was wrong."""
-    parser = _parser(description, list(tables))
+    default = default or list(tables)
+    parser = _parser(description, list(tables), default)
     options = parser.parse_args(arguments)
     if min(options.runs, options.shrink) < 1:
         parser.error("--runs and --shrink must be 1 or more")
     for path in options.file:
         if not path.is_file():
             parser.error(f"{path} is not a file")
-    wanted = tables if "all" in options.table else options.table or list(tables)[:1]
+    wanted = tables if "all" in options.table else options.table or default
     offered = [(table, workload) for table in wanted for workload in tables[table]]
     names = {workload.name for _, workload in offered}
     picked = set() if options.names else names
@@ -119,11 +121,19 @@ def readable(value: str | int | float) -> str:
     return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 100 else f"{value:#.3g}"
 
 
-def _parser(description: str | None, tables: list[str]) -> argparse.ArgumentParser:
+def _parser(
+    description: str | None, tables: list[str], default: Sequence[str]
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="a workload, or part of the names of several")
-    add("--table", action="append", default=[], choices=[*tables, "all"], help="default: the first")
+    add(
+        "--table",
+        action="append",
+        default=[],
+        choices=[*tables, "all"],
+        help=f"default: {', '.join(default)}",
+    )
     add("--list", action="store_true", help="name the workloads and stop")
     add("--corpus", action="append", default=[], choices=corpora.SOURCES, help="use this corpus")
     add("--file", action="append", default=[], type=Path, help="use UTF-8 text, a document a line")

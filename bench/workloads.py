@@ -111,7 +111,7 @@ def first_call(trial: Trial) -> Iterator[Row]:
 
 
 PLAIN_COUNT = versus_sklearn("count", ENGLISH, COUNT)
-PLAIN_TFIDF = versus_sklearn("tfidf", f"{ENGLISH} russian", TFIDF)
+PLAIN_TFIDF = versus_sklearn("tfidf", f"russian {ENGLISH}", TFIDF)
 PLAIN_HASHING = versus_sklearn("hashing", ENGLISH, HASHING)
 BIGRAMS = versus_sklearn("bigrams", "dictionary", TFIDF, ngram_range=(1, 2))
 PRUNED_BIGRAMS = versus_sklearn("bigrams-min-df", "dictionary", TFIDF, ngram_range=(1, 2), min_df=2)
