@@ -8,10 +8,12 @@ __version__ = "0.1.0.dev0"
 if TYPE_CHECKING:
     from fastvec._engine.config import config_context as config_context
     from fastvec._engine.config import set_config as set_config
+    from fastvec.association import ppmi as ppmi
 
 # Names load on first use, because scikit-learn takes a second to import and `--help` needs none.
 _HOMES = {
     "config_context": "fastvec._engine.config",
+    "ppmi": "fastvec.association",
     "set_config": "fastvec._engine.config",
 }
 __all__ = list(_HOMES)

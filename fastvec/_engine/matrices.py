@@ -1,0 +1,86 @@
+"""Checks the matrices that users hand back to us, and cuts them into tasks for threads."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+_ENTRIES_PER_TASK = 1 << 18
+
+
+def checked_csr(matrix: Any, *, counts: bool = False) -> sp.csr_array:
+    """`matrix` as CSR that kernels can trust: finite, in bounds, sorted, with no cell twice.
+
+    The result may share memory with `matrix`, which is never changed.
+    """
+    given = matrix if sp.issparse(matrix) else np.asarray(matrix)
+    if given.ndim != 2 or given.dtype.kind not in "biuf":
+        raise ValueError(
+            f"Expected a two-dimensional matrix of real numbers; got {type(matrix).__name__} "
+            f"with shape {given.shape} and dtype {given.dtype}."
+        )
+    if given.shape[1] > np.iinfo(np.int32).max:
+        raise ValueError(f"The matrix has {given.shape[1]:,} columns; the limit is 2**31 - 1.")
+    csr = sp.csr_array(given.astype(np.float32) if given.dtype == np.float16 else given)
+    csr.check_format(full_check=True)
+    if not csr.has_canonical_format:
+        csr = csr.copy()
+        csr.sum_duplicates()
+    lowest, highest = csr.data.min(initial=0), csr.data.max(initial=0)
+    if not (np.isfinite(lowest) and np.isfinite(highest)):
+        raise ValueError("The matrix holds NaN or infinity.")
+    if counts and lowest < 0:
+        raise ValueError(f"Expected counts, but the matrix holds a negative number, {lowest}.")
+    return csr
+
+
+def kernel_indices(matrix: sp.csr_array) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """`indptr` and `indices` in the types that the kernels take."""
+    indptr = np.ascontiguousarray(matrix.indptr, dtype=np.int64)
+    return indptr, np.ascontiguousarray(matrix.indices, dtype=np.int32)
+
+
+def row_spans(indptr: NDArray[np.int64]) -> list[slice]:
+    """Cut the rows into runs that hold about the same number of entries."""
+    cuts = indptr.searchsorted(np.arange(_ENTRIES_PER_TASK, indptr[-1], _ENTRIES_PER_TASK))
+    edges = sorted({0, *cuts.tolist(), len(indptr) - 1})
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def even_spans(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def column_terms(matrix: Any, vectorizer: Any) -> NDArray[np.object_]:
+    """The term of each of the matrix's columns."""
+    if not hasattr(vectorizer, "get_feature_names_out"):
+        raise TypeError(
+            f"{type(vectorizer).__name__} keeps no terms to name the columns with. Pass the "
+            f"fitted vectorizer that made the matrix, which must be one that learns a vocabulary."
+        )
+    terms = np.asarray(vectorizer.get_feature_names_out(), dtype=object)
+    if len(terms) != matrix.shape[1]:
+        raise ValueError(
+            f"The matrix has {matrix.shape[1]:,} columns, but the vectorizer has {len(terms):,} "
+            f"terms. Pass the vectorizer that made the matrix."
+        )
+    return terms
+
+
+def checked_cooccurrence(matrix: Any, vectorizer: Any) -> tuple[sp.csr_array, NDArray[np.object_]]:
+    """A words x words matrix, and its words."""
+    if not hasattr(vectorizer, "window") or hasattr(vectorizer, "n_components"):
+        raise TypeError(
+            f"Expected the CooccurrenceVectorizer that made the matrix; got "
+            f"{type(vectorizer).__name__}."
+        )
+    csr = checked_csr(matrix, counts=True)
+    words = column_terms(csr, vectorizer)
+    if csr.shape[0] != csr.shape[1]:
+        raise ValueError(
+            f"Expected a words x words matrix, as CooccurrenceVectorizer makes; got one of "
+            f"shape {csr.shape}."
+        )
+    return csr, words
