@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from fastvec._engine.config import config_context as config_context
     from fastvec._engine.config import set_config as set_config
     from fastvec.association import ppmi as ppmi
+    from fastvec.files import read_documents as read_documents
 
 # Names load on first use, because scikit-learn takes a second to import and `--help` needs none.
 _HOMES = {
     "config_context": "fastvec._engine.config",
     "ppmi": "fastvec.association",
+    "read_documents": "fastvec.files",
     "set_config": "fastvec._engine.config",
 }
 __all__ = list(_HOMES)

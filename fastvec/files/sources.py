@@ -1,0 +1,111 @@
+"""Turns paths into the files to read, and opens them."""
+
+import bz2
+import gzip
+import lzma
+import os
+import shutil
+import stat
+import sys
+import tempfile
+import weakref
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+STANDARD_INPUT = "-"
+
+_DECOMPRESSORS: dict[str, Callable[[str], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+_COMPRESSED = tuple(_DECOMPRESSORS)
+
+
+class Source:
+    """One input file: `name` as the user would write it, `path` where its bytes are."""
+
+    def __init__(self, name: str, path: str, *, in_folder: bool = False) -> None:
+        self.name = name
+        self._path = path
+        self.in_folder = in_folder
+        self.is_compressed = name.lower().endswith(_COMPRESSED)
+
+    @property
+    def path(self) -> str:
+        return self._path
+
+    @property
+    def extension(self) -> str:
+        """In lower case, and under any compression: ".csv" for "A.CSV.gz"."""
+        stem, extension = os.path.splitext(self.name.lower())
+        return os.path.splitext(stem)[1] if self.is_compressed else extension
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        if not self.is_compressed:
+            with open(self.path, "rb") as file:
+                yield file
+            return
+        with _DECOMPRESSORS["." + self.name.lower().rpartition(".")[2]](self.path) as file:
+            try:
+                yield file
+            except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+                raise ValueError(f"{self.name} cannot be decompressed: {error}.") from error
+
+    def read(self) -> bytes:
+        if self.is_compressed:
+            with self.open() as file:
+                return file.read()
+        # Setting up a buffer takes as long as reading a small file.
+        with open(self.path, "rb", buffering=0) as file:
+            return file.read()
+
+
+class Pipe(Source):
+    """Input that can be read only once, so its first reader saves it for the others."""
+
+    @cached_property
+    def path(self) -> str:
+        folder = tempfile.mkdtemp(prefix="fastvec-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        with open(os.path.join(folder, "input"), "wb") as copy:
+            if self._path == STANDARD_INPUT:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+            else:
+                with open(self._path, "rb") as pipe:
+                    shutil.copyfileobj(pipe, copy)
+        return copy.name
+
+
+def find_sources(name: str) -> Iterator[Source]:
+    if name == STANDARD_INPUT:
+        yield Pipe("standard input", STANDARD_INPUT)
+        return
+    mode = os.stat(name).st_mode
+    if stat.S_ISDIR(mode):
+        yield from _walk(name, os.path.realpath(name), ancestors=())
+    elif stat.S_ISREG(mode):
+        yield Source(name, os.path.realpath(name))
+    else:
+        yield Pipe(name, os.path.abspath(name))
+
+
+def _walk(name: str, path: str, ancestors: tuple[str, ...]) -> Iterator[Source]:
+    """A folder's files and subfolders by name, without the hidden ones."""
+    if path in ancestors:
+        raise ValueError(f"{name} is a link to a folder that contains it.")
+    prefix = os.path.join(name, "")
+    for entry in sorted(os.scandir(path), key=attrgetter("name")):
+        if entry.name.startswith("."):
+            continue
+        if entry.is_file():
+            yield Source(prefix + entry.name, entry.path, in_folder=True)
+        elif entry.is_dir():
+            yield from _walk(prefix + entry.name, os.path.realpath(entry), (*ancestors, path))
+        else:
+            raise ValueError(f"{prefix}{entry.name} is a broken link, or not a plain file.")

@@ -1,0 +1,153 @@
+"""Reads a file as checked text: line by line in blocks of UTF-8, or whole."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import Any, cast
+
+import numpy as np
+
+from fastvec._engine.blocks import Utf8Block
+from fastvec._kernels.lines import line_bounds
+from fastvec.files.messages import option
+from fastvec.files.sources import Source
+
+BLOCK_BYTES = 1 << 21
+_HEAD_BYTES = 512
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_ANY_MARK = tuple(_MARKS)
+_CONTROLS = bytes(range(9))
+
+# A decoder that works in pieces cannot say which line failed. This handler leaves a surrogate at
+# the place, where the check of the UTF-8 then finds it.
+_LEAVE_SURROGATE = "fastvec.leave_surrogate"
+codecs.register_error(_LEAVE_SURROGATE, lambda error: ("\udfff", error.end))
+
+
+def read_lines(source: Source, encoding: str | None) -> Iterator[Utf8Block]:
+    """Yield blocks of whole lines. Their data, joined, is the file's text with its line ends."""
+    codec = _file_encoding(source, encoding)
+    lines_before = 0
+    with source.open() as file:
+        if codec == "utf-8-sig":
+            file.read(len(codecs.BOM_UTF8))
+        is_utf8 = codec in ("utf-8", "utf-8-sig")
+        for data in _utf8_pieces(file) if is_utf8 else _recoded_pieces(file, codec):
+            block = Utf8Block(data, *line_bounds(data))
+            if (fault := _first_fault(data)) is not None:
+                line = lines_before + int(block.starts.searchsorted(fault, side="right"))
+                raise _undecodable(source, line, codec)
+            lines_before += len(block.starts)
+            yield block
+
+
+def read_whole(source: Source, encoding: str | None) -> str:
+    """The file's text, with every line end as LF."""
+    data = source.read()
+    try:
+        text = data.decode(_choose_encoding(source, data[:_HEAD_BYTES], encoding))
+    except UnicodeDecodeError:
+        for _ in read_lines(source, encoding):  # Raises the error that names the line.
+            pass
+        raise
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_with_lf(source: Source, encoding: str | None) -> Iterator[bytes | bytearray]:
+    """The file's text in pieces of UTF-8, with every line end as LF."""
+    for block in read_lines(source, encoding):
+        data = cast(bytes, block.data)
+        yield data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def plain_line_end(source: Source, encoding: str | None) -> str | None:
+    """The line end of a file that is unmarked UTF-8 with only LF or only CRLF, else None."""
+    if _file_encoding(source, encoding) != "utf-8":
+        return None
+    found = set()
+    for data, starts, ends in read_lines(source, encoding):
+        widths = np.append(starts[1:], len(data)) - ends
+        if (widths == 2).any():
+            found.add("\r\n")
+        found.update(map(chr, np.unique(np.frombuffer(data, np.uint8)[ends[widths == 1]])))
+        if len(found) > 1 or "\r" in found:
+            return None
+    return found.pop() if found else "\n"
+
+
+def _file_encoding(source: Source, encoding: str | None) -> str:
+    with source.open() as file:
+        return _choose_encoding(source, file.read(_HEAD_BYTES), encoding)
+
+
+def _choose_encoding(source: Source, head: bytes, encoding: str | None) -> str:
+    if head.startswith(_ANY_MARK):
+        return next(codec for mark, codec in _MARKS.items() if head.startswith(mark))
+    if encoding in ("utf-16", "utf-32") and head:
+        raise ValueError(
+            f"{source.name} has no byte-order mark, so name the order too, as in "
+            f"{option('encoding', encoding + '-le')}."
+        )
+    if encoding is not None:
+        return encoding
+    # Much UTF-16 is also valid UTF-8, and would be read as single letters.
+    if b"\0" in head and len(head.translate(None, _CONTROLS)) < 0.75 * len(head) - 1:
+        raise ValueError(
+            f"{source.name} is not text, or is UTF-16 without a byte-order mark. If it is UTF-16, "
+            f"give {option('encoding', 'utf-16-be' if head[0] in _CONTROLS else 'utf-16-le')}."
+        )
+    return "utf-8"
+
+
+def _utf8_pieces(file: Any) -> Iterator[bytearray]:
+    rest = bytearray()
+    while True:
+        # The size doubles while a line is unfinished, so a long one is copied few times.
+        data = bytearray(max(BLOCK_BYTES, 2 * len(rest)))
+        data[: len(rest)] = rest
+        size = len(rest) + file.readinto(memoryview(data)[len(rest) :])
+        if size == len(rest):
+            break
+        # A CR in the last place may be half of a CRLF.
+        cut = data.rfind(b"\n", 0, size) + 1 or data.rfind(b"\r", 0, size - 1) + 1
+        rest = data[cut:size]
+        del data[cut:]
+        if data:
+            yield data
+    if rest:
+        yield rest
+
+
+def _recoded_pieces(file: Any, codec: str) -> Iterator[bytes]:
+    with io.TextIOWrapper(file, codec, _LEAVE_SURROGATE, newline="") as decoded:
+        while text := decoded.read(BLOCK_BYTES) + decoded.readline():
+            yield text.encode("utf-8", "surrogatepass")
+
+
+def _first_fault(data: bytes | bytearray) -> int | None:
+    try:
+        if not data.isascii():
+            data.decode()
+    except UnicodeDecodeError as error:
+        return error.start
+    return None
+
+
+def _undecodable(source: Source, line: int, codec: str) -> ValueError:
+    where = f"{source.name}, line {line}"
+    if codec != "utf-8":
+        return ValueError(
+            f"{where}: not valid {codec}. The file is damaged, or in another encoding."
+        )
+    return ValueError(
+        f"{where}: not UTF-8 text. If the file is in a legacy code page, name it; for Western "
+        f"European text from Windows that is {option('encoding', 'cp1252')}."
+    )

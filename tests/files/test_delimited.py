@@ -1,0 +1,206 @@
+import csv
+import gzip
+import io
+import sys
+import tempfile
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from fastvec import read_documents
+from fastvec.files import delimited
+
+TEXTS = ["Crème, très bon", 'He said "no"', "", "two\nlines", "00123", "NA"]
+CLEAN = 'id,text\n1,"Crème, très bon"\n2,"He said ""no"""\n3,\n4,"two\nlines"\n5,00123\n6,NA\n'
+
+
+def table(rows, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return out.getvalue()
+
+
+ROWS = list(csv.reader(io.StringIO(CLEAN)))
+AS_SAVED = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Excel's Unicode text": table(ROWS, delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CRLF, but LF in cells": table(ROWS, lineterminator="\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "no final newline": CLEAN[:-1],
+    "blank lines": "\n" + CLEAN.replace("\n3", "\n\n3") + "\n\n",
+    "a line of spaces": CLEAN.replace("\n3", "\n  \n3"),
+    "semicolons": table(ROWS, delimiter=";"),
+    "bars": table(ROWS, delimiter="|"),
+    "every cell quoted": table(ROWS, quoting=csv.QUOTE_ALL),
+    "backslash escapes": CLEAN.replace('""no""', r"\"no\""),
+    "title": "Reviews\n" + CLEAN,
+    "title with the column's name": "Text\n\n" + CLEAN,
+    "padded title": "Reviews for March,\n,\n" + CLEAN,
+    "title with a comma": "Reviews, March\n" + table(ROWS, delimiter=";"),
+    "export details": "# Exported: 2020-01-01\n# Source: shop\n" + CLEAN,
+    "sep line": "sep=;\n" + table(ROWS, delimiter=";"),
+    "header in capitals, with spaces": CLEAN.replace("id,text", "ID , TEXT "),
+    "unnamed index": CLEAN.removeprefix("id"),
+    "trailing delimiter": table([*row, ""] for row in ROWS),
+}
+
+
+@pytest.mark.parametrize("column", [None, "text"])
+@pytest.mark.parametrize("kind", AS_SAVED)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(write, kind, column):
+    assert list(read_documents(write("a.csv", AS_SAVED[kind]), column)) == TEXTS
+
+
+@settings(derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck))
+@given(
+    texts=st.lists(st.text(st.sampled_from("a \n\t,;|\"'#\\é"), max_size=6), max_size=6),
+    names=st.sampled_from([["text"], ["id", "text"], ["text", "id"], ["a", "text", "b"]]),
+    delimiter=st.sampled_from(",;\t"),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_what_the_csv_module_writes_is_read_back(write, texts, names, delimiter, line_end):
+    rows = [[text if name == "text" else "7" for name in names] for text in texts]
+    path = write("a.csv", table([names, *rows], delimiter=delimiter, lineterminator=line_end))
+    assert list(read_documents(path, "text")) == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.csv", "text,id\n#one,1\ntwo,2\n#three,3\n", ["#one", "two", "#three"]),
+        ("a.csv", "id,text\n1,'tis\n2,dogs'\n3,x\n", ["'tis", "dogs'", "x"]),
+        ("a.csv", "text\n\n\nhello, world\n \nend\n\n", ["", "", "hello, world", " ", "end", ""]),
+        ("a.csv", 'text\n"a, b"\n\n""\nc; d\n', ["a, b", "", "", "c; d"]),
+        ("a.csv", "id,text\n1,a\n,\n", ["a", ""]),
+        ("a.csv", "id,text\n1,a\0b\n", ["a\0b"]),
+        ("a.tsv", 'id\ttext\n1\t"open\n2\tx\n3\tshut"\n', ['"open', "x", 'shut"']),
+        ("a.tsv", 'id\ttext\n1\t"Hi" she said\n \n2\t5" nail\n', ['"Hi" she said', '5" nail']),
+        ("a.tsv", 'id\ttext\n1\t"a ""b"""\n', ['a "b"']),
+        ("a.csv", "when,ok,price,text\n2020-01-02,True,1.5,a\n2020-01-03,False,,b\n", ["a", "b"]),
+        ("a.csv", "price;text\n1,5;a\n", ["a"]),
+        ("a.csv", "text\n", []),
+        ("a.csv", "", []),
+    ],
+)
+def test_every_record_is_a_document(write, name, content, texts):
+    assert list(read_documents(write(name, content))) == texts
+
+
+def test_a_title_above_one_column_is_passed_when_the_column_is_named(write):
+    assert list(read_documents(write("a.csv", "Reviews\n\ntext\na\n\nb\n"), "text")) == [
+        "a",
+        "",
+        "b",
+    ]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("9,a, b", "too many cells"), ("9", "too few cells"), ('9,"open', "double quote")],
+)
+def test_a_broken_row_is_an_error_with_the_line_that_an_editor_shows(write, row, message, line_end):
+    content = f"Title\n{CLEAN} \n\n{row}\n10,fine\n".replace("\n", line_end)
+    with pytest.raises(ValueError, match=rf"a\.csv, line 12: .*{message}"):
+        list(read_documents(write("a.csv", content), "text"))
+
+
+def test_a_fault_far_into_a_file_loses_and_repeats_no_row(write):
+    texts = [f"row {i}" for i in range(200_000)]
+    content = table([["id", "text"], *enumerate(texts)])
+    assert list(read_documents(write("a.csv", content + "  \n0,end\n"))) == [*texts, "end"]
+    with pytest.raises(ValueError, match="line 200002: this row has too many cells"):
+        list(read_documents(write("a.csv", content + "0,a,b\n")))
+
+
+def test_a_cell_may_hold_a_book(write):
+    book = "word\n" * 1_000_000
+    assert list(read_documents(write("a.csv", f'id,text\n1,"{book}"\n2,b\n'))) == [book, "b"]
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "message"),
+    [
+        ("id,text,label\n1,a,b\n", None, "--column text .* 'id', 'text', 'label'"),
+        ("id,text,label\n1,,b\n", None, "name the column"),
+        ("id,text\n1,body\n", "body", "no column 'body'.* 'id', 'text'"),
+        ("Text,TEXT\na,b\n", "text", "more than one column 'text'"),
+        ("1,good\n2,bad\n", None, "--header-line 0"),
+        ("This is the first document\nand the second\n", None, "--header-line 0"),
+        ("id,text\n1,crème\n".encode("cp1252"), None, "line 2: .*--encoding cp1252"),
+    ],
+)
+def test_what_is_ambiguous_names_the_option_that_settles_it(write, content, column, message):
+    with pytest.raises(ValueError, match=message):
+        list(read_documents(write("a.csv", content), column))
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("1,é\n2,b\n", {"header_line": 0}),
+        ("é\nb\n", {"header_line": 0}),
+        ("ham\té\nspam\tb\n", {"header_line": 0, "column": "2"}),
+        ("from,shop\nid,text\n1,é\n2,b\n", {"header_line": 2}),
+        ("id^text\n1^é\n2^b\n", {"delimiter": "^"}),
+        ("Text,TEXT\nx,é\ny,b\n", {"column": "TEXT"}),
+        ("id,Re\u0301sume\u0301\n1,é\n2,b\n", {"column": "résumé"}),
+        ("id,it's\n1,é\n2,b\n".encode("cp1252"), {"encoding": "cp1252", "column": "it's"}),
+    ],
+)
+def test_options_settle_it(write, content, options):
+    assert list(read_documents(write("a.dat", content), format="csv", **options)) == ["é", "b"]
+
+
+def test_a_path_is_never_a_pattern_or_a_column(write):
+    write("c1=x/a1.csv", "text\nwrong\n")
+    assert list(read_documents(write("c1=x/a[1].csv", CLEAN))) == TEXTS
+
+
+def test_with_a_column_the_files_of_a_folder_are_tables(write):
+    write("in/_SUCCESS", "")
+    write("in/part-0.CSV.gz", gzip.compress(CLEAN.encode()))
+    write("in/part-1.jsonl", '{"text": "end"}')
+    assert list(read_documents("in", "text")) == [*TEXTS, "end"]
+
+
+def test_no_temporary_copy_outlives_a_pass(write, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    blocks = read_documents(write("a.csv", CLEAN.encode("utf-16"))).blocks()
+    next(blocks)
+    assert list(scratch.iterdir())
+    blocks.close()
+    assert not list(scratch.iterdir())
+
+
+def test_without_duckdb_the_message_names_the_extra(write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    with pytest.raises(ImportError, match=r"a\.csv needs duckdb.*\[tables\]"):
+        list(read_documents(write("a.csv", CLEAN)))
+
+
+def test_cells_that_look_like_rows_are_read_across_buffers(write, monkeypatch):
+    monkeypatch.setattr(delimited, "MAX_RECORD_BYTES", 400)
+    texts = ["1,a\n" * (i % 30) + '"\n' * (i % 3) for i in range(300)]
+    assert list(read_documents(write("a.csv", table([["id", "text"], *enumerate(texts)])))) == texts
+
+
+@pytest.mark.parametrize("closed", ['"a\n"', '"a,"', '""""', '5" nail', r'"a\"b"', '""'])
+@pytest.mark.parametrize("unclosed", ['"open', '"open ""', ' "\n3,x\n', '"""'])
+def test_a_quote_that_never_closes_drops_no_rows(write, closed, unclosed):
+    assert len(list(read_documents(write("a.csv", f"id,text\n1,{closed}\n"), "text"))) == 1
+    with pytest.raises(ValueError, match="double quote"):
+        list(read_documents(write("a.csv", f"id,text\n1,{closed}\n2,{unclosed}"), "text"))
+
+
+def test_a_row_past_the_limit_is_refused(write, monkeypatch):
+    monkeypatch.setattr(delimited, "MAX_RECORD_BYTES", 400)
+    for length in (450, 900, 5000):
+        for cell in ("a" * length, '"' + "a\n" * length + '"'):
+            with pytest.raises(ValueError, match=r"line 3: .* longer than the limit"):
+                list(read_documents(write("a.csv", f"id,text\n1,a\n2,{cell}\n3,b\n")))

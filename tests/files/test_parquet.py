@@ -1,0 +1,51 @@
+import gzip
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from fastvec import read_documents
+
+TEXTS = ["crème", None, "", "a\r\nb"]
+EXPECTED = ["crème", "", "", "a\r\nb"]
+
+
+@pytest.fixture
+def save(write):
+    def save(**columns):
+        pq.write_table(pa.table(columns), write("a.parquet", ""), row_group_size=2)
+        return "a.parquet"
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array(TEXTS),
+        pa.array(TEXTS, pa.large_string()),
+        pa.array(TEXTS).dictionary_encode(),
+        pa.array(TEXTS, pa.binary()),
+    ],
+    ids=lambda column: str(column.type),
+)
+def test_each_way_to_store_strings_is_text(save, column):
+    assert list(read_documents(save(id=[1, 2, 3, 4], Body=column), "body")) == EXPECTED
+
+
+def test_the_one_column_of_text_is_found(save, write):
+    path = save(id=["01", "02", "03", "04"], tags=[["a"]] * 4, text=TEXTS)
+    packed = write("b.parquet.gz", gzip.compress(Path(path).read_bytes()))
+    assert list(read_documents([path, packed])) == EXPECTED * 2
+
+
+def test_a_column_of_lists_is_refused(save):
+    with pytest.raises(ValueError, match=r"'tags' holds VARCHAR\[\], not text"):
+        list(read_documents(save(tags=[["a"]]), "tags"))
+
+
+def test_a_truncated_file_is_an_error_that_names_it(save, write):
+    path = write("cut.parquet", Path(save(text=TEXTS)).read_bytes()[:-20])
+    with pytest.raises(ValueError, match=r"cut\.parquet cannot be read"):
+        list(read_documents(path))

@@ -1,0 +1,171 @@
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import pickle
+import sys
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from fastvec import read_documents
+from fastvec._engine.blocks import Utf8Block
+from fastvec.files import text
+
+LINES = ["Crème brûlée", "", "  ", "猫 and a\x0bform\u2028feed", "last"]
+CLEAN = "\n".join(LINES) + "\n"
+MARKED = {
+    "utf-8": codecs.BOM_UTF8,
+    "utf-16-le": codecs.BOM_UTF16_LE,
+    "utf-16-be": codecs.BOM_UTF16_BE,
+    "utf-32-le": codecs.BOM_UTF32_LE,
+    "utf-32-be": codecs.BOM_UTF32_BE,
+}
+COMPRESSORS = {"gz": gzip.compress, "bz2": bz2.compress, "XZ": lzma.compress}
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    content=st.text(st.sampled_from("\n\ra é猫😀\x85"), max_size=40),
+    block_bytes=st.integers(1, 9),
+    codec=st.sampled_from([None, *MARKED]),
+)
+def test_lines_are_pythons_wherever_blocks_are_cut(write, content, block_bytes, codec):
+    path = write("a.txt", MARKED[codec] + content.encode(codec) if codec else content)
+    with mock.patch.object(text, "BLOCK_BYTES", block_bytes):
+        documents = list(read_documents(path))
+    assert documents == [line.removesuffix("\n") for line in io.StringIO(content, newline=None)]
+
+
+def test_lines_reach_the_kernels_as_bytes(write):
+    (block,) = read_documents(write("a.txt", CLEAN)).blocks()
+    assert isinstance(block, Utf8Block)
+    assert block.data == CLEAN.encode()
+
+
+@pytest.mark.parametrize("extension", COMPRESSORS)
+def test_compressed_files_are_read_through_every_member(write, extension):
+    path = write(f"a.txt.{extension}", COMPRESSORS[extension](CLEAN.encode("utf-16")))
+    twice = write(f"b.{extension}", COMPRESSORS[extension](CLEAN.encode()) * 2)
+    assert list(read_documents([path, Path(twice)])) == LINES * 3
+
+
+@pytest.mark.parametrize("extension", COMPRESSORS)
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[1:]])
+def test_a_damaged_archive_is_an_error_that_names_it(write, extension, damage):
+    path = write(f"a.{extension}", damage(COMPRESSORS[extension](CLEAN.encode())))
+    with pytest.raises(ValueError, match=f"a.{extension} cannot be decompressed"):
+        list(read_documents(path))
+
+
+@pytest.mark.parametrize("path", ["in/a.txt", "in"])
+def test_a_legacy_code_page_is_named_by_its_line_and_then_works(write, monkeypatch, path):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 16)
+    write("in/a.txt", ("plain\r\n" * 30 + "crème €").encode("cp1252"))
+    with pytest.raises(ValueError, match=r"a\.txt, line 31: .*--encoding cp1252"):
+        list(read_documents(path))
+    assert list(read_documents(path, encoding="cp1252"))[-1].endswith("crème €")
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [
+        (b"ok\nok\n\x81", "cp1252"),
+        ("ok\nok\nab".encode("utf-16")[:-1], None),
+        ("ok\nok\n\ud800a".encode("utf-16", "surrogatepass"), None),
+        (b"ok\nok\n\xed\xa0\x80", None),
+        (codecs.BOM_UTF8 + b"ok\nok\n\xc3", None),
+    ],
+)
+def test_bytes_that_the_encoding_lacks_are_an_error_with_their_line(write, content, encoding):
+    with pytest.raises(ValueError, match=r"a\.txt, line 3: not"):
+        list(read_documents(write("a.txt", content), encoding=encoding))
+
+
+def test_a_byte_order_mark_outranks_the_encoding_given(write):
+    paths = [write("a", "é".encode("utf-8-sig")), write("b", "è".encode("cp1252"))]
+    assert list(read_documents(paths, encoding="cp1252")) == ["é", "è"]
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line", ["plain words", "да нет"])
+def test_unmarked_utf16_is_not_taken_for_utf8(write, codec, line):
+    path = write("a.txt", f"{line}\n".encode(codec))
+    with pytest.raises(ValueError, match=f"--encoding {codec}"):
+        list(read_documents(path))
+    with pytest.raises(ValueError, match="no byte-order mark"):
+        list(read_documents(path, encoding="UTF16"))
+    assert list(read_documents(path, encoding=codec)) == [line]
+
+
+def test_a_stray_nul_is_text(write):
+    assert list(read_documents(write("a.txt", "fixed width\0\0\n"))) == ["fixed width\0\0"]
+
+
+def test_a_folder_is_its_visible_files_in_sorted_order(write):
+    write("in/b.csv", "x,y\r\n1,2")
+    write("in/a/z.txt.gz", gzip.compress(b"packed"))
+    write("in/a.txt", "é".encode("utf-16"))
+    write("in/C.txt", "")
+    write("in/.DS_Store", b"\0\0\0\1")
+    write("in/.git/HEAD", "hidden")
+    assert list(read_documents("in")) == ["", "packed", "é", "x,y\n1,2"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Links need a privilege.")
+def test_links_in_a_folder_are_followed_or_refused_but_never_skipped(write):
+    write("in/a.txt", "a")
+    write("other/b.txt", "b")
+    os.symlink("../other", "in/link")
+    assert list(read_documents("in")) == ["a", "b"]
+    os.symlink("../in", "other/back")
+    with pytest.raises(ValueError, match="back is a link to a folder that contains it"):
+        read_documents("in")
+    os.symlink("nowhere", "in/broken")
+    with pytest.raises(ValueError, match="broken is a broken link"):
+        read_documents("in")
+
+
+def test_the_format_overrides_the_name(write):
+    write("in/a.csv", "one\ntwo\n")
+    assert list(read_documents("in", format="lines")) == ["one", "two"]
+    assert list(read_documents("in/a.csv", format="whole")) == ["one\ntwo\n"]
+
+
+def test_files_are_read_on_each_pass_from_where_they_were_named(write, monkeypatch, tmp_path):
+    corpus = read_documents(write("a.txt", "before"))
+    write("a.txt", "after")
+    monkeypatch.chdir(tmp_path.parent)
+    assert list(corpus) == list(corpus) == list(pickle.loads(pickle.dumps(corpus))) == ["after"]
+
+
+def test_standard_input_can_be_read_again_and_leaves_no_file(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    corpus = read_documents("-")
+    assert list(corpus) == list(corpus) == LINES
+    copy = corpus.sources[0].path
+    del corpus
+    assert not os.path.exists(copy)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"paths": "absent.txt"}, FileNotFoundError, "absent.txt"),
+        ({"encoding": "klingon"}, LookupError, "klingon"),
+        ({"encoding": "base64"}, LookupError, "base64"),
+        ({"format": "xlsx"}, ValueError, "format must be one of lines"),
+        ({"format": "lines", "column": "text"}, ValueError, "has no columns"),
+        ({"column": 1}, TypeError, "column must be a name"),
+        ({"delimiter": "::"}, ValueError, "one character"),
+        ({"header_line": False}, ValueError, "line number"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_reading(write, arguments, error, message):
+    with pytest.raises(error, match=message):
+        read_documents(**{"paths": write("a.txt", "a"), **arguments})
