@@ -59,7 +59,7 @@ class Corpus(BlockSource):
                 continue
             for source in sources:
                 if format == "lines":
-                    yield from read_lines(source, self._options.encoding)
+                    yield from read_lines(source, self._options.encoding, BLOCK_BYTES)
                 else:
                     with self._open_table(source, format) as table:
                         yield from table.documents()

@@ -26,7 +26,7 @@ class Record(NamedTuple):
     cells: list[str]
     delimiter: str
     line: int
-    records_above: int
+    next_line: int
 
     @property
     def width(self) -> int:
@@ -39,8 +39,9 @@ class Record(NamedTuple):
     def names(self, column: str | None) -> bool:
         return column is not None and folded(column) in map(folded, self.cells)
 
-    def reads_like_data(self) -> bool:
-        return not all(map(_NAME.fullmatch, self.cells))
+    @property
+    def holds_names(self) -> bool:
+        return all(map(_NAME.fullmatch, self.cells))
 
 
 def find_header(head: str, options: Options, *, prefer_tab: bool) -> Record | None:
@@ -60,6 +61,23 @@ def find_header(head: str, options: Options, *, prefer_tab: bool) -> Record | No
     return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 
+def is_doubtful(header: Record, head: str) -> bool:
+    """Whether `header` may as well be data, or the title above a table of one column."""
+    if header.width > 1 or not header.holds_names:
+        return not header.holds_names
+    words = header.cells[0].split()
+    if len(words) == 1 and words[0].islower():
+        return False
+    below = (r for r in _records(head, header.delimiter) if r.filled and r.line > header.line)
+    return any(
+        _are_titles([header], other)
+        and other.holds_names
+        and len(other.cells[0].split()) <= len(words)
+        for other in islice(below, 1)
+        if other.width == 1
+    )
+
+
 def _header_among(records: list[Record], options: Options) -> Record | None:
     if options.header_line:
         return next((record for record in records if record.line == options.header_line), None)
@@ -75,7 +93,7 @@ def _header_among(records: list[Record], options: Options) -> Record | None:
 
 def _are_titles(above: list[Record], header: Record) -> bool:
     if above and header.width == 1:
-        return header.records_above > above[-1].records_above + 1  # A blank line sets them apart.
+        return header.line > above[-1].next_line  # A blank line sets them apart.
     return all(title.filled < header.filled for title in above)
 
 
@@ -86,9 +104,9 @@ def _agreement(header: Record, records: list[Record]) -> float:
 
 
 def _records(head: str, delimiter: str) -> Iterator[Record]:
-    reader = csv.reader(io.StringIO(head, newline=None), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=True)
     line = 1
     with suppress(csv.Error):  # A cell past the module's size limit ends the search.
-        for index, cells in enumerate(islice(reader, _RECORDS_SEARCHED)):
-            yield Record([cell.strip() for cell in cells], delimiter, line, index)
+        for cells in islice(reader, _RECORDS_SEARCHED):
+            yield Record([cell.strip() for cell in cells], delimiter, line, reader.line_num + 1)
             line = reader.line_num + 1

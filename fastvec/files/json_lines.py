@@ -1,20 +1,20 @@
 """JSON Lines, and a JSON array of records."""
 
 import json
+from collections.abc import Iterator
+from typing import Any
 
-from fastvec.files.table import MAX_RECORD_BYTES, TOO_LONG, Table, file_arguments, is_prose, literal
-from fastvec.files.text import read_lines
+from fastvec.files.pieces import Piece, Run, TextTable
+from fastvec.files.table import as_tuples, is_prose, literal
 
-_HEAD_BYTES = 4096
+_MOST_OBJECT_BYTES = 1 << 30
 _NOT_AN_OBJECT = "a record is not a JSON object"
 _NOT_TEXT = "the text is a list or an object, not a string"
 
 
-class JsonTable(Table):
+class JsonTable(TextTable):
     def _open(self) -> None:
-        self._plain, _ = self._plain_text()
-        with self._plain.open() as file:
-            self._is_array = file.read(_HEAD_BYTES).lstrip().startswith(b"[")
+        self._is_array = self._head().lstrip().startswith("[")
         self.names = []
         self._text_key: str | None = None
         self._holds_strings = False
@@ -27,11 +27,11 @@ class JsonTable(Table):
         if sample and not self.names:
             self._add_later_keys()
             if not self.names:
-                self._recover(ValueError("no record is an object with a key"), 0)
+                raise ValueError(f"{self._source.name}: no record is a JSON object with a key.")
 
     def _add_later_keys(self) -> None:
-        keys = {key for (key,) in self._fetch("DISTINCT unnest(json_keys(json))")}
-        self.names += sorted(keys.difference(self.names))
+        batches = self._select("DISTINCT unnest(json_keys(json))", as_tuples)
+        self.names += sorted({key for batch in batches for (key,) in batch} - set(self.names))
 
     def _find(self, name: str) -> int:
         if not self._matches(name):
@@ -43,15 +43,29 @@ class JsonTable(Table):
         self._text_key = self.names[column]
         return column
 
-    def _rows(self) -> str:
+    def _pieces(self, size: int) -> Iterator[Piece]:
+        if self._is_array:
+            yield Piece(b"".join(piece.data for piece in self._lines(size)), 1, 0)
+        else:
+            yield from self._lines(size)
+
+    def _parse(self, piece: Piece, file: str, run: Run, cursor: Any) -> list[Any]:
         # DuckDB computes only the columns that a query uses, each of them once.
         cells = "".join(f", json ->> {self._pointer(i)} AS c{i}" for i in range(len(self.names)))
         layout = "array" if self._is_array else "newline_delimited"
-        return (
-            f"(SELECT json {cells} FROM read_json_objects({file_arguments(self._plain)}, "
-            f"compression = 'uncompressed', format = '{layout}', "
-            f"maximum_object_size = {MAX_RECORD_BYTES}))"
+        records = (
+            f"read_json_objects({file}, format = '{layout}', "
+            f"maximum_object_size = {min(len(piece.data) + 1024, _MOST_OBJECT_BYTES)})"
         )
+        try:
+            return run(f"(SELECT json {cells} FROM {records})")
+        except self._errors:
+            # DuckDB's line numbers leave out blank lines, and its `error()` knows none.
+            lines = [] if self._is_array else piece.data.split(b"\n")
+            for number, line in enumerate(lines, piece.first_line):
+                if fault := self._fault(line):
+                    raise ValueError(f"{self._source.name}, line {number}: {fault}.") from None
+            raise
 
     def _pointer(self, column: int) -> str:
         """A key as RFC 6901 writes it."""
@@ -83,19 +97,7 @@ class JsonTable(Table):
         is_string = f"{self._kind(column)} = 'VARCHAR'"
         return f"CASE WHEN {is_string} THEN {is_prose(cell)} WHEN {cell} != 'NaN' THEN false END"
 
-    def _recover(self, error: Exception, rows_read: int) -> None:
-        # DuckDB's line numbers leave out blank lines, and its `error()` knows none.
-        lines_before = 0
-        for data, starts, ends in () if self._is_array else read_lines(self._plain, "utf-8"):
-            for line, (start, end) in enumerate(zip(starts, ends, strict=True), lines_before + 1):
-                if fault := self._fault(bytes(data[start:end])):
-                    raise ValueError(f"{self._source.name}, line {line}: {fault}.") from None
-            lines_before += len(starts)
-        super()._recover(error, rows_read)
-
     def _fault(self, line: bytes) -> str | None:
-        if len(line) > MAX_RECORD_BYTES:
-            return f"a record is {TOO_LONG}"
         try:
             record = json.loads(line.decode().strip() or "null")
             json.dumps(record, ensure_ascii=False).encode()

@@ -1,34 +1,36 @@
-"""Finds a quote that never closes. DuckDB would drop every row from there on, and say nothing."""
+"""Finds where delimited text can be cut: at a line end outside quotes."""
 
-import mmap
-import os
-
-
-def unclosed_quote(path: str, delimiter: str, *, backslash_escapes: bool) -> int | None:
-    """The byte position of the quote that is still open at the end of the file, if one is."""
-    if not os.path.getsize(path):
-        return None
-    cell_edges = tuple(
-        f"{edge}{space}".encode() for edge in (delimiter, "\n") for space in ("", " ")
-    )
-    # An even run of quotes changes nothing. An odd run where a cell may start opens or closes one,
-    # and any other odd run leaves none open, so the search can start at the end and stop there.
-    toggles, last = 0, None
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        start = len(data)
-        while end := data.rfind(b'"', 0, start) + 1:
-            start = _run_start(data, end, b'"')
-            if backslash_escapes and (start - _run_start(data, start, b"\\")) % 2:
-                if (end - start) % 2 == 0:
-                    break
-            elif (end - start) % 2:
-                if not (b"\n" + data[max(start - 5, 0) : start]).endswith(cell_edges):
-                    break
-                toggles, last = toggles + 1, start if last is None else last
-    return last if toggles % 2 else None
+_QUOTE, _BACKSLASH = b'"\\'
 
 
-def _run_start(data: mmap.mmap, end: int, byte: bytes) -> int:
-    while end and data[end - 1] == byte[0]:
+def end_of_records(data: bytes, delimiter: str, *, backslash_escapes: bool) -> int:
+    """The length of the whole records in `data`, which starts at a record and ends a line."""
+    # DuckDB lets one space stand before an opening quote.
+    edges = tuple(f"{edge}{space}".encode() for edge in (delimiter, "\n") for space in ("", " "))
+    end = len(data)
+    while (quote := _open_quote(data, end, edges, backslash_escapes)) is not None:
+        end = data.rfind(b"\n", 0, quote) + 1
+    return end
+
+
+def _open_quote(data: bytes, start: int, edges: tuple[bytes, ...], escapes: bool) -> int | None:
+    """The position of the quote that is open at `start`, if one is.
+
+    An even run of quotes changes nothing. An odd run where a cell may begin opens or closes one,
+    and any other odd run leaves none open, so the search goes backwards and stops there.
+    """
+    toggles = []
+    while end := data.rfind(_QUOTE, 0, start) + 1:
+        start = _run_start(data, end, _QUOTE)
+        is_escaped = escapes and (start - _run_start(data, start, _BACKSLASH)) % 2
+        if (end - start - is_escaped) % 2:
+            if not (b"\n" + data[max(start - 5, 0) : start]).endswith(edges):
+                break
+            toggles.append(start)
+    return toggles[0] if len(toggles) % 2 else None
+
+
+def _run_start(data: bytes, end: int, byte: int) -> int:
+    while end and data[end - 1] == byte:
         end -= 1
     return end

@@ -27,17 +27,18 @@ _COMPRESSED = tuple(_DECOMPRESSORS)
 
 
 class Source:
-    """One input file: `name` as the user would write it, `path` where its bytes are."""
+    """One input file: `name` as the user would write it, and `origin` in full."""
 
-    def __init__(self, name: str, path: str, *, in_folder: bool = False) -> None:
+    def __init__(self, name: str, origin: str, *, in_folder: bool = False) -> None:
         self.name = name
-        self._path = path
+        self.origin = origin
         self.in_folder = in_folder
         self.is_compressed = name.lower().endswith(_COMPRESSED)
 
     @property
     def path(self) -> str:
-        return self._path
+        """Where its bytes can be read, as often as needed."""
+        return self.origin
 
     @property
     def extension(self) -> str:
@@ -74,10 +75,10 @@ class Pipe(Source):
         folder = tempfile.mkdtemp(prefix="fastvec-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         with open(os.path.join(folder, "input"), "wb") as copy:
-            if self._path == STANDARD_INPUT:
+            if self.origin == STANDARD_INPUT:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
             else:
-                with open(self._path, "rb") as pipe:
+                with open(self.origin, "rb") as pipe:
                     shutil.copyfileobj(pipe, copy)
         return copy.name
 

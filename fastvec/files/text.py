@@ -32,15 +32,23 @@ _LEAVE_SURROGATE = "fastvec.leave_surrogate"
 codecs.register_error(_LEAVE_SURROGATE, lambda error: ("\udfff", error.end))
 
 
-def read_lines(source: Source, encoding: str | None) -> Iterator[Utf8Block]:
+def read_lines(
+    source: Source, encoding: str | None, block_bytes: int = BLOCK_BYTES
+) -> Iterator[Utf8Block]:
     """Yield blocks of whole lines. Their data, joined, is the file's text with its line ends."""
-    codec = _file_encoding(source, encoding)
+    with source.open() as file:
+        codec = _choose_encoding(source, file.read(_HEAD_BYTES), encoding)
     lines_before = 0
     with source.open() as file:
         if codec == "utf-8-sig":
             file.read(len(codecs.BOM_UTF8))
         is_utf8 = codec in ("utf-8", "utf-8-sig")
-        for data in _utf8_pieces(file) if is_utf8 else _recoded_pieces(file, codec):
+        pieces = (
+            _utf8_pieces(file, block_bytes)
+            if is_utf8
+            else _recoded_pieces(file, block_bytes, codec)
+        )
+        for data in pieces:
             block = Utf8Block(data, *line_bounds(data))
             if (fault := _first_fault(data)) is not None:
                 line = lines_before + int(block.starts.searchsorted(fault, side="right"))
@@ -61,31 +69,16 @@ def read_whole(source: Source, encoding: str | None) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def read_with_lf(source: Source, encoding: str | None) -> Iterator[bytes | bytearray]:
-    """The file's text in pieces of UTF-8, with every line end as LF."""
-    for block in read_lines(source, encoding):
-        data = cast(bytes, block.data)
-        yield data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-
-
-def plain_line_end(source: Source, encoding: str | None) -> str | None:
-    """The line end of a file that is unmarked UTF-8 with only LF or only CRLF, else None."""
-    if _file_encoding(source, encoding) != "utf-8":
-        return None
-    found = set()
-    for data, starts, ends in read_lines(source, encoding):
-        widths = np.append(starts[1:], len(data)) - ends
-        if (widths == 2).any():
-            found.add("\r\n")
-        found.update(map(chr, np.unique(np.frombuffer(data, np.uint8)[ends[widths == 1]])))
-        if len(found) > 1 or "\r" in found:
-            return None
-    return found.pop() if found else "\n"
-
-
-def _file_encoding(source: Source, encoding: str | None) -> str:
-    with source.open() as file:
-        return _choose_encoding(source, file.read(_HEAD_BYTES), encoding)
+def with_lf(block: Utf8Block) -> bytes:
+    """A block's data with every line end as LF."""
+    data = cast(bytes, block.data)
+    if b"\r" not in data:
+        return data
+    # Deleting a byte is five times as fast as replacing a pair.
+    lone_ends = block.ends[np.append(block.starts[1:], len(data)) - block.ends == 1]
+    if ord("\r") not in np.frombuffer(data, np.uint8)[lone_ends]:
+        return data.replace(b"\r", b"")
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _choose_encoding(source: Source, head: bytes, encoding: str | None) -> str:
@@ -107,11 +100,11 @@ def _choose_encoding(source: Source, head: bytes, encoding: str | None) -> str:
     return "utf-8"
 
 
-def _utf8_pieces(file: Any) -> Iterator[bytearray]:
+def _utf8_pieces(file: Any, block_bytes: int) -> Iterator[bytearray]:
     rest = bytearray()
     while True:
         # The size doubles while a line is unfinished, so a long one is copied few times.
-        data = bytearray(max(BLOCK_BYTES, 2 * len(rest)))
+        data = bytearray(max(block_bytes, 2 * len(rest)))
         data[: len(rest)] = rest
         size = len(rest) + file.readinto(memoryview(data)[len(rest) :])
         if size == len(rest):
@@ -126,9 +119,9 @@ def _utf8_pieces(file: Any) -> Iterator[bytearray]:
         yield rest
 
 
-def _recoded_pieces(file: Any, codec: str) -> Iterator[bytes]:
+def _recoded_pieces(file: Any, block_bytes: int, codec: str) -> Iterator[bytes]:
     with io.TextIOWrapper(file, codec, _LEAVE_SURROGATE, newline="") as decoded:
-        while text := decoded.read(BLOCK_BYTES) + decoded.readline():
+        while text := decoded.read(block_bytes) + decoded.readline():
             yield text.encode("utf-8", "surrogatepass")
 
 

@@ -3,13 +3,14 @@ import gzip
 import io
 import sys
 import tempfile
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fastvec import read_documents
-from fastvec.files import delimited
+from fastvec.files import delimited, pieces
 
 TEXTS = ["Crème, très bon", 'He said "no"', "", "two\nlines", "00123", "NA"]
 CLEAN = 'id,text\n1,"Crème, très bon"\n2,"He said ""no"""\n3,\n4,"two\nlines"\n5,00123\n6,NA\n'
@@ -61,11 +62,17 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(write, kind, column):
     names=st.sampled_from([["text"], ["id", "text"], ["text", "id"], ["a", "text", "b"]]),
     delimiter=st.sampled_from(",;\t"),
     line_end=st.sampled_from(["\n", "\r\n"]),
+    piece_bytes=st.sampled_from([1, 9, 1000]),
 )
-def test_what_the_csv_module_writes_is_read_back(write, texts, names, delimiter, line_end):
+def test_what_the_csv_module_writes_is_read_back(
+    write, texts, names, delimiter, line_end, piece_bytes
+):
+    if delimiter == "\t":  # With tabs, the lines of a cell can be rows of unquoted TSV too.
+        texts = [text.replace("\t", " ") if "\n" in text else text for text in texts]
     rows = [[text if name == "text" else "7" for name in names] for text in texts]
     path = write("a.csv", table([names, *rows], delimiter=delimiter, lineterminator=line_end))
-    assert list(read_documents(path, "text")) == texts
+    with mock.patch.object(pieces, "PIECE_BYTES", piece_bytes):
+        assert list(read_documents(path, "text")) == texts
 
 
 @pytest.mark.parametrize(
@@ -109,11 +116,12 @@ def test_a_broken_row_is_an_error_with_the_line_that_an_editor_shows(write, row,
         list(read_documents(write("a.csv", content), "text"))
 
 
-def test_a_fault_far_into_a_file_loses_and_repeats_no_row(write):
-    texts = [f"row {i}" for i in range(200_000)]
+def test_a_fault_far_into_a_file_loses_and_repeats_no_row(write, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 30_000)
+    texts = [f"row\n{i}" for i in range(20_000)]
     content = table([["id", "text"], *enumerate(texts)])
     assert list(read_documents(write("a.csv", content + "  \n0,end\n"))) == [*texts, "end"]
-    with pytest.raises(ValueError, match="line 200002: this row has too many cells"):
+    with pytest.raises(ValueError, match="line 40002: this row has too many cells"):
         list(read_documents(write("a.csv", content + "0,a,b\n")))
 
 
@@ -184,8 +192,8 @@ def test_without_duckdb_the_message_names_the_extra(write, monkeypatch):
         list(read_documents(write("a.csv", CLEAN)))
 
 
-def test_cells_that_look_like_rows_are_read_across_buffers(write, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_RECORD_BYTES", 400)
+def test_cells_that_look_like_rows_are_read_across_pieces(write, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 1000)
     texts = ["1,a\n" * (i % 30) + '"\n' * (i % 3) for i in range(300)]
     assert list(read_documents(write("a.csv", table([["id", "text"], *enumerate(texts)])))) == texts
 
@@ -198,9 +206,14 @@ def test_a_quote_that_never_closes_drops_no_rows(write, closed, unclosed):
         list(read_documents(write("a.csv", f"id,text\n1,{closed}\n2,{unclosed}"), "text"))
 
 
-def test_a_row_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_RECORD_BYTES", 400)
-    for length in (450, 900, 5000):
-        for cell in ("a" * length, '"' + "a\n" * length + '"'):
-            with pytest.raises(ValueError, match=r"line 3: .* longer than the limit"):
-                list(read_documents(write("a.csv", f"id,text\n1,a\n2,{cell}\n3,b\n")))
+def test_a_quote_that_stays_open_past_the_limit_is_refused(write, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 50)
+    monkeypatch.setattr(delimited, "MOST_QUOTED_BYTES", 400)
+    path = write("a.csv", 'id,text\n1,a\n2,"' + "a\n" * 1000 + '"\n3,b\n')
+    with pytest.raises(ValueError, match="line 3: a cell starts with a double quote"):
+        list(read_documents(path))
+
+
+def test_a_title_above_one_column_is_never_taken_for_its_header(write):
+    with pytest.raises(ValueError, match="cannot tell whether 'Shop report' is the header"):
+        list(read_documents(write("a.csv", "Shop report\n\ntext\nfirst review\n")))

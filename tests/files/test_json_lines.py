@@ -65,5 +65,5 @@ def test_a_broken_record_is_an_error_with_its_line(write, good_lines, line, mess
 
 def test_records_without_keys_are_not_passed_over(write):
     assert list(read_documents(write("a.jsonl", ""))) == []
-    with pytest.raises(ValueError, match="line 1: a record is not a JSON object"):
+    with pytest.raises(ValueError, match="no record is a JSON object"):
         list(read_documents(write("a.jsonl", "1\n2\n")))
