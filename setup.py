@@ -15,6 +15,7 @@ kernels = Extension(
     "*",
     [f"{KERNELS}/*.pyx"],
     include_dirs=[KERNELS],
+    depends=[f"{KERNELS}/simd.h"],
     extra_compile_args=compile_flags,
 )
 directives = {

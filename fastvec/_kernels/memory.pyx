@@ -1,0 +1,117 @@
+"""Owns the kernels' memory: one checked way to grow a buffer, and a shelf for results."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_FillInfo, PyBuffer_Release
+from cpython.buffer cimport PyObject_GetBuffer
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy
+
+from fastvec._kernels.simd cimport ask_for_huge_pages
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    ctypedef struct PyObjectArenaAllocator:
+        void* ctx
+        void* (*alloc)(void* ctx, size_t size) noexcept nogil
+        void (*free)(void* ctx, void* address, size_t size) noexcept nogil
+
+    void PyObject_GetArenaAllocator(PyObjectArenaAllocator* allocator)
+
+cdef enum:
+    HUGE_PAGE = 1 << 21
+    LARGE = HUGE_PAGE // 2
+    PADDING = 256  # Vector loads may run this far past a result.
+
+# Python's portable mmap. Unlike malloc, it gives pages back to the system when they are freed,
+# so a result can take the place of the pieces that it is made from.
+cdef PyObjectArenaAllocator pages
+PyObject_GetArenaAllocator(&pages)
+
+
+@cython.final
+cdef class Buffer:
+    """Bytes that grow on demand, and are freed with the object."""
+
+    def __dealloc__(self):
+        self.release()
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        # A buffer that may have been exported must not `reserve` again, but be replaced: `grown`.
+        PyBuffer_FillInfo(view, self, self.data, self.capacity, False, flags)
+
+    cdef void* reserve(self, Py_ssize_t size, Py_ssize_t keep=0) except NULL nogil:
+        """Make room for `size` bytes, of which the first `keep` hold what they held."""
+        cdef void* mapping = NULL
+        cdef char* data = NULL
+        if size <= self.capacity and self.data:
+            return self.data
+        size = max(size, 2 * self.capacity, 64)
+        if size < LARGE:
+            data = <char*>malloc(size)
+        else:
+            size = (size + HUGE_PAGE - 1) & -HUGE_PAGE
+            mapping = pages.alloc(pages.ctx, size + HUGE_PAGE)
+            if mapping:
+                data = <char*>mapping + (-<size_t>mapping & (HUGE_PAGE - 1))
+                ask_for_huge_pages(data, size)
+        if not data:
+            with gil:
+                raise MemoryError(f"Unable to allocate {size} bytes.")
+        if keep:
+            memcpy(data, self.data, keep)
+        self.release()
+        self.data, self.capacity, self.mapping = data, size, mapping
+        return data
+
+    cdef Buffer grown(self, Py_ssize_t size, Py_ssize_t keep):
+        cdef Buffer larger = Buffer()
+        larger.reserve(max(size, 2 * self.capacity))
+        if keep:
+            with nogil:
+                memcpy(larger.data, self.data, keep)
+        return larger
+
+    cdef void release(self) noexcept nogil:
+        if self.mapping:
+            pages.free(pages.ctx, self.mapping, self.capacity + HUGE_PAGE)
+        else:
+            free(self.data)
+        self.data, self.capacity, self.mapping = NULL, 0, NULL
+
+
+@cython.final
+cdef class Shelf:
+    """Packs one thread's results into huge pages, each freed with the last result on it."""
+
+    cdef char* place(self, Py_ssize_t size) except NULL:
+        """Room for `size` bytes and some padding, which lasts as long as today's `slab`."""
+        size = (size + PADDING) & -8
+        if self.slab is None or self.used + size > self.slab.capacity:
+            self.slab, self.used = Buffer(), 0
+            self.slab.reserve(size if self.stored < LARGE // 4 else max(size, 2 * HUGE_PAGE))
+        self.used += size
+        self.stored += size
+        return self.slab.data + self.used - size
+
+    cdef object array(self, const void* source, Py_ssize_t count, object dtype):
+        """A copy of `count` items as a NumPy array."""
+        cdef Py_ssize_t size = count * np.dtype(dtype).itemsize
+        cdef char* copy = self.place(size)
+        if size:
+            with nogil:
+                memcpy(copy, source, size)
+        return np.frombuffer(self.slab, dtype, count, copy - self.slab.data)
+
+
+cdef void* address(object array, Py_ssize_t count, Py_ssize_t itemsize) except NULL:
+    """Where the items of a NumPy array start; a typed memoryview costs five times as much."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    cdef void* start = view.buf
+    cdef bint fits = view.itemsize == itemsize and view.len >= count * itemsize
+    PyBuffer_Release(&view)
+    if not fits:
+        raise ValueError(f"Expected an array of {count} items of {itemsize} bytes.")
+    return start

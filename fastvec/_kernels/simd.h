@@ -1,0 +1,435 @@
+/* Everything that depends on the processor or the compiler. The first version of each routine is
+ * its scalar twin and states its contract; the others give the same result with vectors. */
+#ifndef FASTVEC_SIMD_H
+#define FASTVEC_SIMD_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || SIZE_MAX < UINT64_MAX
+#error "fastvec needs a 64-bit little-endian processor"
+#endif
+#if defined(__x86_64__) || defined(_M_X64)
+#define FV_X86
+#include <immintrin.h>
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define FV_NEON
+#include <arm_neon.h>
+#endif
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+/* ---- Single instructions ---- */
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
+#define FV_TARGET(features)
+#define fv_unlikely(condition) (condition)
+#define fv_swap_bytes _byteswap_uint64
+#ifdef FV_X86
+#define fv_prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#define fv_release_fence() _ReadWriteBarrier()
+#else
+#define fv_prefetch(address) __prefetch(address)
+#define fv_release_fence() __dmb(_ARM64_BARRIER_ISH)
+#endif
+static inline int fv_lowest_bit(uint64_t word) {
+    unsigned long bit;
+    _BitScanForward64(&bit, word);
+    return (int)bit;
+}
+static inline int fv_highest_bit(uint64_t word) {
+    unsigned long bit;
+    _BitScanReverse64(&bit, word);
+    return (int)bit;
+}
+static inline uint64_t fv_fold_product(uint64_t a, uint64_t b) { return a * b ^ __umulh(a, b); }
+#else
+#define FV_TARGET(features) __attribute__((target(features)))
+#define fv_unlikely(condition) __builtin_expect(!!(condition), 0)
+#define fv_swap_bytes __builtin_bswap64
+#define fv_prefetch(address) __builtin_prefetch(address)
+#define fv_release_fence() __atomic_thread_fence(__ATOMIC_RELEASE)
+#define fv_lowest_bit __builtin_ctzll
+#define fv_highest_bit(word) (63 - __builtin_clzll(word))
+static inline uint64_t fv_fold_product(uint64_t a, uint64_t b) {
+    __uint128_t product = (__uint128_t)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+#endif
+
+#ifdef MADV_HUGEPAGE
+#define fv_ask_for_huge_pages(address, size) madvise(address, size, MADV_HUGEPAGE)
+#else
+#define fv_ask_for_huge_pages(address, size) ((void)0)
+#endif
+
+/* ---- Scalar ---- */
+
+/* The class byte of each ASCII character. For processors without a wide table lookup, its top
+ * two bits are also given as steps: they change by `change[i]` after character `after[i]`. */
+typedef struct {
+    uint8_t table[128];
+    int steps;
+    int8_t after[128];
+    uint8_t change[128];
+} fv_ascii_classes;
+
+/* Copies leading ASCII characters, of `width` bytes each, to single bytes, and says how many. It
+ * may stop early, reads only `count` characters, and may write 64 bytes past the last one. */
+static inline size_t fv_copy_ascii_scalar(const void *source, int width, size_t count,
+                                          uint8_t *out, int lower) {
+    size_t i;
+    for (i = 0; i < count; i++) {
+        uint32_t c = width == 1   ? ((const uint8_t *)source)[i]
+                     : width == 2 ? ((const uint16_t *)source)[i]
+                                  : ((const uint32_t *)source)[i];
+        if (c > 127) break;
+        out[i] = (uint8_t)(lower && c - 'A' < 26 ? c + 32 : c);
+    }
+    return i;
+}
+
+/* For each block of 64 bytes, gathers bit 7 and bit 6 of the bytes' classes into two masks. A
+ * byte outside ASCII has its class at the same place in `classes`. */
+static inline void fv_classify_scalar(const uint8_t *text, const uint8_t *classes, size_t blocks,
+                                      const fv_ascii_classes *ascii, uint64_t *bit7,
+                                      uint64_t *bit6) {
+    for (size_t block = 0; block < blocks; block++, text += 64, classes += 64) {
+        bit7[block] = bit6[block] = 0;
+        for (int i = 0; i < 64; i++) {
+            uint64_t kind = text[i] < 128 ? ascii->table[text[i]] : classes[i];
+            bit7[block] |= (kind >> 7) << i;
+            bit6[block] |= (kind >> 6 & 1) << i;
+        }
+    }
+}
+
+/* Lists the positions of the set bits and says how many. It may write 64 places past the last. */
+static inline size_t fv_list_bits_scalar(const uint64_t *masks, size_t blocks, uint32_t *out) {
+    size_t count = 0;
+    for (size_t block = 0; block < blocks; block++)
+        for (uint64_t mask = masks[block]; mask; mask &= mask - 1)
+            out[count++] = (uint32_t)(block * 64 + fv_lowest_bit(mask));
+    return count;
+}
+
+/* Counts the smaller keys for each key. It may read and write 64 places past `count`. */
+static inline void fv_rank_scalar(const int32_t *keys, size_t count, int32_t *ranks) {
+    for (size_t i = 0; i < count; i++) {
+        int32_t rank = 0;
+        for (size_t j = 0; j < count; j++) rank += keys[j] < keys[i];
+        ranks[i] = rank;
+    }
+}
+
+/* The vector versions of fv_rank differ only in their type and in four instructions. */
+#define FV_RANK(vector, lanes, load, store, broadcast, count_smaller)            \
+    for (size_t i = 0; i < count; i += 2 * lanes) {                              \
+        vector low = load(keys + i), high = load(keys + i + lanes);              \
+        vector low_ranks = broadcast(0), high_ranks = broadcast(0);              \
+        for (size_t j = 0; j < count; j++) {                                     \
+            vector other = broadcast(keys[j]);                                   \
+            low_ranks = count_smaller(low_ranks, other, low);                    \
+            high_ranks = count_smaller(high_ranks, other, high);                 \
+        }                                                                        \
+        store(ranks + i, low_ranks);                                             \
+        store(ranks + i + lanes, high_ranks);                                    \
+    }
+
+#ifdef FV_X86
+/* ---- SSE2 ---- */
+
+#define FV_LOAD128(address) _mm_loadu_si128((const __m128i *)(address))
+#define FV_STORE128(address, value) _mm_storeu_si128((__m128i *)(address), value)
+#define FV_SMALLER128(ranks, other, keys) _mm_sub_epi32(ranks, _mm_cmpgt_epi32(keys, other))
+
+/* Sixteen characters as bytes; one outside ASCII has its top bit set. */
+static inline __m128i fv_narrow_sse2(const uint8_t *source, int width) {
+    __m128i first = FV_LOAD128(source), second, cap = _mm_set1_epi16(128);
+    if (width == 1) return first;
+    second = FV_LOAD128(source + 16);
+    if (width == 4) {
+        first = _mm_packs_epi32(first, second);
+        second = _mm_packs_epi32(FV_LOAD128(source + 32), FV_LOAD128(source + 48));
+    }
+    return _mm_packus_epi16(_mm_sub_epi16(first, _mm_subs_epu16(first, cap)),
+                            _mm_sub_epi16(second, _mm_subs_epu16(second, cap)));
+}
+
+static inline size_t fv_copy_ascii_sse2(const void *source, int width, size_t count, uint8_t *out,
+                                        int lower) {
+    __m128i shift = _mm_set1_epi8(lower ? 32 : 0);
+    if (count < 16) return 0;
+    for (size_t next = 0; next < count; next += 16) {
+        size_t i = next < count - 16 ? next : count - 16;
+        __m128i bytes = fv_narrow_sse2((const uint8_t *)source + i * width, width);
+        __m128i capitals = _mm_and_si128(_mm_cmpgt_epi8(bytes, _mm_set1_epi8('A' - 1)),
+                                         _mm_cmplt_epi8(bytes, _mm_set1_epi8('Z' + 1)));
+        int others = _mm_movemask_epi8(bytes);
+        FV_STORE128(out + i, _mm_or_si128(bytes, _mm_and_si128(capitals, shift)));
+        if (others) return i + fv_lowest_bit(others);
+    }
+    return count;
+}
+
+static inline void fv_classify_sse2(const uint8_t *text, const uint8_t *classes, size_t blocks,
+                                    const fv_ascii_classes *ascii, uint64_t *bit7,
+                                    uint64_t *bit6) {
+    for (size_t block = 0; block < blocks; block++, text += 64, classes += 64) {
+        __m128i bytes[4], kinds[4];
+        for (int k = 0; k < 4; k++) {
+            bytes[k] = FV_LOAD128(text + 16 * k);
+            kinds[k] = _mm_and_si128(_mm_cmplt_epi8(bytes[k], _mm_setzero_si128()),
+                                     FV_LOAD128(classes + 16 * k));
+        }
+        for (int step = 0; step < ascii->steps; step++) {
+            __m128i after = _mm_set1_epi8(ascii->after[step]);
+            __m128i change = _mm_set1_epi8((char)ascii->change[step]);
+            for (int k = 0; k < 4; k++)
+                kinds[k] =
+                    _mm_xor_si128(kinds[k], _mm_and_si128(_mm_cmpgt_epi8(bytes[k], after), change));
+        }
+        bit7[block] = bit6[block] = 0;
+        for (int k = 0; k < 4; k++) {
+            bit7[block] |= (uint64_t)_mm_movemask_epi8(kinds[k]) << 16 * k;
+            bit6[block] |= (uint64_t)_mm_movemask_epi8(_mm_slli_epi16(kinds[k], 1)) << 16 * k;
+        }
+    }
+}
+
+static inline void fv_rank_sse2(const int32_t *keys, size_t count, int32_t *ranks) {
+    FV_RANK(__m128i, 4, FV_LOAD128, FV_STORE128, _mm_set1_epi32, FV_SMALLER128)
+}
+
+/* ---- AVX2 ---- */
+
+#define FV_AVX2 FV_TARGET("avx2,bmi,popcnt") static inline
+#define FV_LOAD256(address) _mm256_loadu_si256((const __m256i *)(address))
+#define FV_STORE256(address, value) _mm256_storeu_si256((__m256i *)(address), value)
+#define FV_SMALLER256(ranks, other, keys) _mm256_sub_epi32(ranks, _mm256_cmpgt_epi32(keys, other))
+
+FV_AVX2 uint64_t fv_top_bits_avx2(__m256i low, __m256i high) {
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+}
+
+FV_AVX2 void fv_classify_avx2(const uint8_t *text, const uint8_t *classes, size_t blocks,
+                              const fv_ascii_classes *ascii, uint64_t *bit7, uint64_t *bit6) {
+    for (size_t block = 0; block < blocks; block++, text += 64, classes += 64) {
+        __m256i bytes[2], kinds[2];
+        for (int k = 0; k < 2; k++) {
+            bytes[k] = FV_LOAD256(text + 32 * k);
+            kinds[k] =
+                _mm256_blendv_epi8(_mm256_setzero_si256(), FV_LOAD256(classes + 32 * k), bytes[k]);
+        }
+        for (int step = 0; step < ascii->steps; step++) {
+            __m256i after = _mm256_set1_epi8(ascii->after[step]);
+            __m256i change = _mm256_set1_epi8((char)ascii->change[step]);
+            for (int k = 0; k < 2; k++)
+                kinds[k] = _mm256_xor_si256(
+                    kinds[k], _mm256_and_si256(_mm256_cmpgt_epi8(bytes[k], after), change));
+        }
+        bit7[block] = fv_top_bits_avx2(kinds[0], kinds[1]);
+        bit6[block] =
+            fv_top_bits_avx2(_mm256_slli_epi16(kinds[0], 1), _mm256_slli_epi16(kinds[1], 1));
+    }
+}
+
+FV_AVX2 size_t fv_list_bits_avx2(const uint64_t *masks, size_t blocks, uint32_t *out) {
+    size_t count = 0;
+    for (size_t block = 0; block < blocks; block++) {
+        uint64_t mask = masks[block];
+        uint32_t *next = out + count;
+        count += _mm_popcnt_u64(mask);
+        for (; mask; next += 12) /* Spare writes cost less than a mispredicted exit. */
+            for (int k = 0; k < 12; k++, mask = _blsr_u64(mask))
+                next[k] = (uint32_t)(block * 64 + _tzcnt_u64(mask));
+    }
+    return count;
+}
+
+FV_AVX2 void fv_rank_avx2(const int32_t *keys, size_t count, int32_t *ranks) {
+    FV_RANK(__m256i, 8, FV_LOAD256, FV_STORE256, _mm256_set1_epi32, FV_SMALLER256)
+}
+
+/* ---- AVX-512, from Ice Lake and Zen 4 on, where it no longer lowers the clock ---- */
+
+#define FV_AVX512 FV_TARGET("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,popcnt") static inline
+#define FV_SMALLER512(ranks, other, keys) \
+    _mm512_mask_add_epi32(ranks, _mm512_cmplt_epi32_mask(other, keys), ranks, _mm512_set1_epi32(1))
+
+FV_AVX512 size_t fv_copy_ascii_avx512(const void *source, int width, size_t count, uint8_t *out,
+                                      int lower) {
+    __m512i shift = _mm512_set1_epi8(lower ? 32 : 0);
+    if (width != 1) return fv_copy_ascii_sse2(source, width, count, out, lower);
+    for (size_t i = 0; i < count; i += 64) {
+        uint64_t wanted = _bzhi_u64(~0ULL, (unsigned)(count - i < 64 ? count - i : 64));
+        __m512i bytes = _mm512_maskz_loadu_epi8(wanted, (const uint8_t *)source + i);
+        uint64_t others = _mm512_movepi8_mask(bytes);
+        uint64_t capitals = _mm512_cmplt_epu8_mask(_mm512_sub_epi8(bytes, _mm512_set1_epi8('A')),
+                                                   _mm512_set1_epi8(26));
+        _mm512_storeu_si512(out + i, _mm512_mask_add_epi8(bytes, capitals, bytes, shift));
+        if (others) return i + _tzcnt_u64(others);
+    }
+    return count;
+}
+
+FV_AVX512 void fv_classify_avx512(const uint8_t *text, const uint8_t *classes, size_t blocks,
+                                  const fv_ascii_classes *ascii, uint64_t *bit7, uint64_t *bit6) {
+    __m512i low = _mm512_loadu_si512(ascii->table), high = _mm512_loadu_si512(ascii->table + 64);
+    for (size_t block = 0; block < blocks; block++, text += 64, classes += 64) {
+        __m512i bytes = _mm512_loadu_si512(text);
+        __m512i kinds = _mm512_permutex2var_epi8(low, bytes, high);
+        kinds = _mm512_mask_loadu_epi8(kinds, _mm512_movepi8_mask(bytes), classes);
+        bit7[block] = _mm512_movepi8_mask(kinds);
+        bit6[block] = _mm512_test_epi8_mask(kinds, _mm512_set1_epi8(64));
+    }
+}
+
+FV_AVX512 size_t fv_list_bits_avx512(const uint64_t *masks, size_t blocks, uint32_t *out) {
+    __m512i places = _mm512_set_epi64(0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928,
+                                      0x2726252423222120, 0x1f1e1d1c1b1a1918, 0x1716151413121110,
+                                      0x0f0e0d0c0b0a0908, 0x0706050403020100);
+    size_t count = 0;
+    for (size_t block = 0; block < blocks; block++) {
+        __m512i base = _mm512_set1_epi32((int)(block * 64));
+        __m512i set = _mm512_maskz_compress_epi8(masks[block], places);
+        size_t found = _mm_popcnt_u64(masks[block]);
+#define FV_WIDEN(quarter)                           \
+    _mm512_storeu_si512(out + count + 16 * quarter, \
+                        _mm512_add_epi32(base, _mm512_cvtepu8_epi32(_mm512_extracti32x4_epi32(set, quarter))))
+        FV_WIDEN(0);
+        FV_WIDEN(1);
+        if (found > 32) {
+            FV_WIDEN(2);
+            FV_WIDEN(3);
+        }
+        count += found;
+    }
+    return count;
+}
+
+FV_AVX512 void fv_rank_avx512(const int32_t *keys, size_t count, int32_t *ranks) {
+    FV_RANK(__m512i, 16, _mm512_loadu_si512, _mm512_storeu_si512, _mm512_set1_epi32, FV_SMALLER512)
+}
+#endif
+
+#ifdef FV_NEON
+/* ---- NEON ---- */
+
+#define FV_SMALLER_NEON(ranks, other, keys) \
+    vsubq_s32(ranks, vreinterpretq_s32_u32(vcltq_s32(other, keys)))
+
+static inline uint8x16_t fv_narrow_neon(const uint8_t *source, int width) {
+    const uint16_t *halves = (const uint16_t *)source;
+    const uint32_t *words = (const uint32_t *)source;
+    uint16x8_t first, second;
+    if (width == 1) return vld1q_u8(source);
+    if (width == 2) {
+        first = vld1q_u16(halves);
+        second = vld1q_u16(halves + 8);
+    } else {
+        first = vcombine_u16(vqmovn_u32(vld1q_u32(words)), vqmovn_u32(vld1q_u32(words + 4)));
+        second = vcombine_u16(vqmovn_u32(vld1q_u32(words + 8)), vqmovn_u32(vld1q_u32(words + 12)));
+    }
+    return vcombine_u8(vqmovn_u16(first), vqmovn_u16(second));
+}
+
+static inline size_t fv_copy_ascii_neon(const void *source, int width, size_t count, uint8_t *out,
+                                        int lower) {
+    uint8x16_t shift = vdupq_n_u8(lower ? 32 : 0);
+    if (count < 16) return 0;
+    for (size_t next = 0; next < count; next += 16) {
+        size_t i = next < count - 16 ? next : count - 16;
+        uint8x16_t bytes = fv_narrow_neon((const uint8_t *)source + i * width, width);
+        uint8x16_t capitals = vcltq_u8(vsubq_u8(bytes, vdupq_n_u8('A')), vdupq_n_u8(26));
+        if (vmaxvq_u8(bytes) > 127) return next;
+        vst1q_u8(out + i, vorrq_u8(bytes, vandq_u8(capitals, shift)));
+    }
+    return count;
+}
+
+static inline uint64_t fv_gather_bit_neon(const uint8x16_t *kinds, uint8_t bit) {
+    uint8x16_t places = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201)), set[4], sums;
+    for (int k = 0; k < 4; k++) set[k] = vandq_u8(vtstq_u8(kinds[k], vdupq_n_u8(bit)), places);
+    sums = vpaddq_u8(vpaddq_u8(set[0], set[1]), vpaddq_u8(set[2], set[3]));
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+}
+
+static inline void fv_classify_neon(const uint8_t *text, const uint8_t *classes, size_t blocks,
+                                    const fv_ascii_classes *ascii, uint64_t *bit7,
+                                    uint64_t *bit6) {
+    uint8x16x4_t low = vld1q_u8_x4(ascii->table), high = vld1q_u8_x4(ascii->table + 64);
+    for (size_t block = 0; block < blocks; block++, text += 64, classes += 64) {
+        uint8x16_t kinds[4];
+        for (int k = 0; k < 4; k++) {
+            uint8x16_t bytes = vld1q_u8(text + 16 * k);
+            kinds[k] = vqtbx4q_u8(vld1q_u8(classes + 16 * k), low, bytes);
+            kinds[k] = vqtbx4q_u8(kinds[k], high, vsubq_u8(bytes, vdupq_n_u8(64)));
+        }
+        bit7[block] = fv_gather_bit_neon(kinds, 128);
+        bit6[block] = fv_gather_bit_neon(kinds, 64);
+    }
+}
+
+static inline void fv_rank_neon(const int32_t *keys, size_t count, int32_t *ranks) {
+    FV_RANK(int32x4_t, 4, vld1q_s32, vst1q_s32, vdupq_n_s32, FV_SMALLER_NEON)
+}
+#endif
+
+/* ---- The choice at run time ---- */
+
+typedef struct {
+    const char *name;
+    size_t (*copy_ascii)(const void *, int, size_t, uint8_t *, int);
+    void (*classify)(const uint8_t *, const uint8_t *, size_t, const fv_ascii_classes *,
+                     uint64_t *, uint64_t *);
+    size_t (*list_bits)(const uint64_t *, size_t, uint32_t *);
+    void (*rank)(const int32_t *, size_t, int32_t *);
+    int rank_limit; /* Past this many keys, a radix sort is quicker than ranking. */
+} fv_path;
+
+#if defined(FV_X86) && defined(_MSC_VER)
+static inline int fv_wider_paths(void) {
+    int basic[4], more[4];
+    __cpuid(basic, 1);
+    if (!(basic[2] >> 27 & 1) || (_xgetbv(0) & 6) != 6) return 0; /* The system must save them. */
+    __cpuidex(more, 7, 0);
+    if (!(more[1] >> 5 & more[1] >> 3 & 1)) return 0; /* AVX2, BMI1 */
+    /* BMI2; AVX-512 F, BW, VBMI, VBMI2 */
+    return 1 + ((_xgetbv(0) & 0xe0) == 0xe0 &&
+                more[1] >> 8 & more[1] >> 16 & more[1] >> 30 & more[2] >> 1 & more[2] >> 6 & 1);
+}
+#elif defined(FV_X86)
+static inline int fv_wider_paths(void) {
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi")) return 0;
+    return 1 + (__builtin_cpu_supports("bmi2") && __builtin_cpu_supports("avx512bw") &&
+                __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2"));
+}
+#endif
+
+/* The paths that this processor can run, slowest first. */
+static inline const fv_path *fv_paths(int *count) {
+    static const fv_path paths[] = {
+        {"scalar", fv_copy_ascii_scalar, fv_classify_scalar, fv_list_bits_scalar, fv_rank_scalar,
+         32},
+#ifdef FV_X86
+        {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2, 64},
+        {"avx2", fv_copy_ascii_sse2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2, 128},
+        {"avx512", fv_copy_ascii_avx512, fv_classify_avx512, fv_list_bits_avx512, fv_rank_avx512,
+         256},
+#elif defined(FV_NEON)
+        {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon, 64},
+#endif
+    };
+#ifdef FV_X86
+    *count = 2 + fv_wider_paths();
+#else
+    *count = (int)(sizeof paths / sizeof *paths);
+#endif
+    return paths;
+}
+
+#endif

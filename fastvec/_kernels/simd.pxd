@@ -1,0 +1,49 @@
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+
+# simd.h states the contract of each routine.
+cdef extern from "simd.h" nogil:
+    ctypedef struct AsciiClasses "fv_ascii_classes":
+        uint8_t table[128]
+        int steps
+        int8_t after[128]
+        uint8_t change[128]
+
+    ctypedef struct Path "fv_path":
+        const char* name
+        size_t (*copy_ascii)(const void*, int, size_t, uint8_t*, int) noexcept nogil
+        void (*classify)(
+            const uint8_t*, const uint8_t*, size_t, const AsciiClasses*, uint64_t*, uint64_t*
+        ) noexcept nogil
+        size_t (*list_bits)(const uint64_t*, size_t, uint32_t*) noexcept nogil
+        void (*rank)(const int32_t*, size_t, int32_t*) noexcept nogil
+        int rank_limit
+
+    const Path* usable_paths "fv_paths" (int* count)
+    bint unlikely "fv_unlikely" (bint condition)
+    void prefetch "fv_prefetch" (const void* address)
+    void release_fence "fv_release_fence" ()
+    int lowest_bit "fv_lowest_bit" (uint64_t word)
+    int highest_bit "fv_highest_bit" (uint64_t word)
+    uint64_t swap_bytes "fv_swap_bytes" (uint64_t word)
+    uint64_t fold_product "fv_fold_product" (uint64_t a, uint64_t b)
+    void ask_for_huge_pages "fv_ask_for_huge_pages" (void* address, size_t size)
+
+cdef enum:
+    OVERHANG = 64  # Items past its input or output that a routine may touch.
+    MAX_RANKED = 256  # No path's rank_limit is higher.
+
+cdef const Path* vector
+
+
+cdef inline uint32_t load32(const uint8_t* address) noexcept nogil:
+    cdef uint32_t word
+    memcpy(&word, address, 4)
+    return word
+
+
+cdef inline uint64_t load64(const uint8_t* address) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, address, 8)
+    return word

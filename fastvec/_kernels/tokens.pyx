@@ -1,0 +1,148 @@
+"""Brings documents that are already cut, by Python code or by an earlier pass, into a pipeline."""
+
+cimport cython
+from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
+from cpython.unicode cimport PyUnicode_Check
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+
+from fastvec._kernels.alphabet cimport FOLD_OVERRUN, Alphabet, Folded
+from fastvec._kernels.interrupt cimport POLL_INTERVAL, poll_interrupt
+from fastvec._kernels.memory cimport Buffer, address
+from fastvec._kernels.simd cimport prefetch
+from fastvec._kernels.spans cimport END, MAX_TEXT, MISSING, TEXT_PADDING, Span, Spans, SpanSink, gap
+from fastvec._kernels.table cimport TermTable
+from fastvec._kernels.text cimport Chunk, Text, view_of
+
+cdef enum:
+    BATCH = 2048
+    TOKEN_COST = 4
+    TOKENS_AHEAD = 8
+
+
+@cython.final
+cdef class TokenChunk(Chunk):
+    """Documents as tokens, copied out of Python's objects."""
+
+    cdef Buffer text, classes, spans, ends
+    cdef Folded folded
+    cdef Py_ssize_t count
+
+    def __cinit__(self, int64_t first):
+        self.first = first
+        self.text, self.classes, self.spans, self.ends = Buffer(), Buffer(), Buffer(), Buffer()
+        self.make_room(0)
+
+    def gather(self, documents, Py_ssize_t budget, prepare, Alphabet alphabet not None):
+        """Take from an iterator until `budget` is spent, and say whether more may follow.
+
+        ``prepare(document, position)`` gives a document's tokens, which `alphabet` then folds.
+        """
+        for document in documents:
+            tokens = prepare(document, self.first + self.documents)
+            self.add_tokens(tokens if type(tokens) is list else list(tokens), alphabet)
+            self.end_document()
+            if self.size >= budget:
+                return True
+        return False
+
+    def spell(self, ids, TermTable terms not None):
+        """Fill an empty chunk from a stream of ids into `terms`."""
+        cdef Py_ssize_t count = len(ids), i
+        cdef const uint32_t* stream = <uint32_t*>address(ids, count, 4)
+        cdef Buffer spellings = Buffer()
+        cdef Span* spelled = <Span*>spellings.reserve(terms.size * sizeof(Span))
+        cdef Span* spans = <Span*>self.spans.reserve(count * sizeof(Span))
+        with nogil:
+            self.make_room(terms.spelled_size())
+            for i in range(terms.size):
+                spelled[i].start = self.folded.length
+                self.folded.length += terms.spell(i, self.folded.text + self.folded.length)
+                spelled[i].end = self.folded.length
+            for i in range(count):
+                if stream[i] == END:
+                    self.end_document()
+                else:
+                    spans[self.count] = gap() if stream[i] == MISSING else spelled[stream[i]]
+                    self.count += 1
+        self.folded.surrogates = True
+
+    cdef int add_tokens(self, list tokens, Alphabet alphabet) except -1:
+        cdef Py_ssize_t count = len(tokens), i = 0, position, start
+        cdef Span* spans = <Span*>self.spans.reserve(
+            (self.count + count) * sizeof(Span), self.count * sizeof(Span)
+        )
+        cdef Text text
+        # Learning a page of the alphabet lets other threads run, and they may shorten the list.
+        while i < min(count, PyList_GET_SIZE(tokens)):
+            if i + TOKENS_AHEAD < PyList_GET_SIZE(tokens):
+                prefetch(PyList_GET_ITEM(tokens, i + TOKENS_AHEAD))
+            token = <object>PyList_GET_ITEM(tokens, i)
+            if not PyUnicode_Check(token):
+                raise TypeError(
+                    f"Terms are strings, but document {self.first + self.documents} gave "
+                    f"{token!r:.80}, a {type(token).__name__}."
+                )
+            text, start = view_of(token), self.folded.length
+            position = alphabet.fold(&text, 0, &self.folded, self.room())
+            while position < text.length:
+                self.make_room(text.length - position)
+                position = alphabet.fold(&text, position, &self.folded, self.room())
+            spans[self.count] = Span(start, self.folded.length)
+            self.count += 1
+            i += 1
+            if i % POLL_INTERVAL == 0:
+                poll_interrupt()
+        return 0
+
+    cdef inline Py_ssize_t room(self) noexcept nogil:
+        return self.text.capacity - FOLD_OVERRUN - TEXT_PADDING
+
+    cdef int make_room(self, Py_ssize_t size) except -1 nogil:
+        size += self.folded.length
+        if size > MAX_TEXT:
+            with gil:
+                raise ValueError(
+                    f"The tokens of document {self.first + self.documents} come to over 1 GiB, the "
+                    "limit for text that Python code cuts or stems."
+                )
+        size += FOLD_OVERRUN + TEXT_PADDING
+        self.folded.text = <uint8_t*>self.text.reserve(size, self.folded.length)
+        self.folded.classes = <uint8_t*>self.classes.reserve(self.text.capacity)
+        return 0
+
+    cdef int end_document(self) except -1 nogil:
+        cdef Py_ssize_t used = 8 * self.documents
+        (<Py_ssize_t*>self.ends.reserve(used + 8, used))[self.documents] = self.count
+        self.documents += 1
+        self.size = self.folded.length + TOKEN_COST * (self.count + self.documents)
+        return 0
+
+
+@cython.final
+cdef class TokenReader:
+    cdef SpanSink sink
+
+    def __init__(self, SpanSink sink not None):
+        self.sink = sink
+
+    def feed(self, TokenChunk chunk not None):
+        cdef const Py_ssize_t* chunk_ends = <Py_ssize_t*>chunk.ends.data
+        cdef Py_ssize_t ends[BATCH]
+        cdef Py_ssize_t start = 0, document = 0, stop, unpolled = 0
+        cdef Spans batch = Spans(chunk.folded.text, NULL, 0, &ends[0], 0, 0, chunk.folded.surrogates)
+        with nogil:
+            while document < chunk.documents:
+                batch.first_document, batch.documents = chunk.first + document, 0
+                stop = min(start + BATCH, chunk_ends[min(document + BATCH, chunk.documents) - 1])
+                while document < chunk.documents and chunk_ends[document] <= stop:
+                    if batch.documents == BATCH:
+                        break
+                    ends[batch.documents] = chunk_ends[document] - start
+                    batch.documents += 1
+                    document += 1
+                batch.spans, batch.count = <Span*>chunk.spans.data + start, stop - start
+                self.sink.take(&batch)
+                start = stop
+                unpolled += batch.count
+                if unpolled > POLL_INTERVAL:
+                    unpolled = poll_interrupt()
