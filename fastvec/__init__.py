@@ -6,17 +6,42 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0.dev0"
 
 if TYPE_CHECKING:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS as ENGLISH_STOP_WORDS
+    from sklearn.feature_extraction.text import TfidfTransformer as TfidfTransformer
+    from sklearn.feature_extraction.text import strip_accents_ascii as strip_accents_ascii
+    from sklearn.feature_extraction.text import strip_accents_unicode as strip_accents_unicode
+    from sklearn.feature_extraction.text import strip_tags as strip_tags
+
     from fastvec._engine.config import config_context as config_context
     from fastvec._engine.config import set_config as set_config
     from fastvec.association import ppmi as ppmi
+    from fastvec.bm25 import BM25Vectorizer as BM25Vectorizer
+    from fastvec.cooccurrence import CooccurrenceVectorizer as CooccurrenceVectorizer
+    from fastvec.count import CountVectorizer as CountVectorizer
     from fastvec.files import read_documents as read_documents
+    from fastvec.hashing import HashingVectorizer as HashingVectorizer
+    from fastvec.hashing import murmur3 as murmur3
+    from fastvec.tfidf import TfidfVectorizer as TfidfVectorizer
+    from fastvec.tokenizer import Tokenizer as Tokenizer
 
 # Names load on first use, because scikit-learn takes a second to import and `--help` needs none.
 _HOMES = {
+    "BM25Vectorizer": "fastvec.bm25",
+    "CooccurrenceVectorizer": "fastvec.cooccurrence",
+    "CountVectorizer": "fastvec.count",
+    "ENGLISH_STOP_WORDS": "sklearn.feature_extraction.text",
+    "HashingVectorizer": "fastvec.hashing",
+    "TfidfTransformer": "sklearn.feature_extraction.text",
+    "TfidfVectorizer": "fastvec.tfidf",
+    "Tokenizer": "fastvec.tokenizer",
     "config_context": "fastvec._engine.config",
+    "murmur3": "fastvec.hashing",
     "ppmi": "fastvec.association",
     "read_documents": "fastvec.files",
     "set_config": "fastvec._engine.config",
+    "strip_accents_ascii": "sklearn.feature_extraction.text",
+    "strip_accents_unicode": "sklearn.feature_extraction.text",
+    "strip_tags": "sklearn.feature_extraction.text",
 }
 __all__ = list(_HOMES)
 

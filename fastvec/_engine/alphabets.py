@@ -1,0 +1,113 @@
+"""Tells the kernels what each character folds to, and what it is to the token pattern."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
+
+from fastvec._engine import unspaced
+from fastvec._engine.folding import Folding
+from fastvec._engine.shapes import Shape
+from fastvec._kernels.alphabet import Alphabet, CharacterClass, Trait
+
+_MEMBER, _ODD = int(CharacterClass.MEMBER), int(CharacterClass.ODD)
+_FIRST_MARK = "\u0300"
+
+
+@dataclass(frozen=True)
+class Rules:
+    fold: Folding
+    shape: Shape | None = None
+    split_unspaced: bool = False
+
+    @property
+    def lowercase(self) -> bool:
+        return self.fold.lowercase
+
+    @property
+    def normalizes(self) -> bool:
+        return self.fold.normalizes
+
+    @cached_property
+    def verbatim(self) -> Alphabet:
+        """The alphabet for text that Python has folded already."""
+        return alphabet_for(replace(self, fold=Folding()))
+
+    def describe(self, codes: range) -> list[tuple[bytes, bytes, int, int]]:
+        characters = [chr(code) for code in codes]
+        folded = [self.fold(character) for character in characters]
+        all_classes = self.classes("".join(folded))
+        described, start = [], 0
+        for character, text in zip(characters, folded, strict=True):
+            data = text.encode("utf-8", "surrogatepass")
+            traits, order = self._normalization(character) if self.normalizes else (0, 0)
+            if self.lowercase:
+                traits |= _case_traits(character)
+            described.append((data, all_classes[start : start + len(data)], traits, order))
+            start += len(data)
+        return described
+
+    def classes(self, text: str) -> bytes:
+        """The class of each byte of the text's UTF-8."""
+        kinds = [0] * len(text)
+        for matcher, bit in self._matchers:
+            for match in matcher.finditer(text):
+                kinds[match.start()] |= bit
+        plain = int(CharacterClass.FIRST | CharacterClass.REST)
+        if self.shape is not None and self.shape.word is not None:
+            plain |= CharacterClass.WORD
+        return b"".join(
+            bytes([kind and kind | _MEMBER | (kind != plain) * _ODD])
+            * len(character.encode("utf-8", "surrogatepass"))
+            for character, kind in zip(text, kinds, strict=True)
+        )
+
+    @cached_property
+    def _matchers(self) -> list[tuple[re.Pattern[str], int]]:
+        if self.shape is None:
+            return []
+        matchers = [
+            (self.shape.first, CharacterClass.FIRST),
+            (self.shape.rest, CharacterClass.REST),
+            (self.shape.joiner, CharacterClass.JOINER),
+            (self.shape.word, CharacterClass.WORD),
+        ]
+        if self.split_unspaced:
+            matchers.append((re.compile(unspaced.LETTER), CharacterClass.UNSPACED))
+            matchers.append((re.compile(unspaced.MARK), CharacterClass.MARK))
+        return [(matcher, int(bit)) for matcher, bit in matchers if matcher is not None]
+
+    def _normalization(self, character: str) -> tuple[int, int]:
+        """The character's traits under normalization, and the combining class that it ends on."""
+        cased = character.lower() if self.lowercase else character
+        parts = unicodedata.normalize(self.fold.decomposition, cased)
+        order = unicodedata.combining(parts[-1])
+        # Normalization can also make a capital sigma, whose small form depends on its neighbours.
+        if (parts[0] >= _FIRST_MARK and parts[0] in _second_halves()) or (
+            self.lowercase and "Σ" in parts
+        ):
+            return Trait.UNSTABLE, order
+        if unicodedata.combining(parts[0]):
+            return Trait.REORDERS if len(parts) == 1 else Trait.UNSTABLE, order
+        return 0, order
+
+
+@lru_cache(maxsize=16)
+def alphabet_for(rules: Rules) -> Alphabet:
+    return Alphabet(rules)
+
+
+def _case_traits(character: str) -> int:
+    """`unicodedata` has neither property, but `str.lower` shows both in its choice of sigma."""
+    if f"{character}Σ".lower()[-1] == "ς":
+        return Trait.CASED
+    return Trait.CASE_IGNORABLE if f"a{character}Σ".lower()[-1] == "ς" else 0
+
+
+@cache
+def _second_halves() -> frozenset[str]:
+    """Characters that can compose with one before them. No plane after the second has a pair."""
+    pairs = filter(None, map(unicodedata.decomposition, map(chr, range(0x20000))))
+    seconds = (pair.split()[1] for pair in pairs if pair[0] != "<" and " " in pair)
+    hangul = range(0x1161, 0x11C3)  # Vowels and final consonants, which compose by formula.
+    return frozenset(map(chr, [*(int(code, 16) for code in seconds), *hangul]))

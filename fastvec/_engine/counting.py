@@ -1,0 +1,122 @@
+"""Counts a corpus's terms on all threads, and merges counts."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fastvec._engine.analysis import Analysis, Collector
+from fastvec._engine.threads import Crew, PerThread
+from fastvec._kernels.arrays import Ids
+from fastvec._kernels.counts import TermCounts
+from fastvec._kernels.table import Lookup, TermTable
+
+# When no rows refer to it, a thread's table is merged at this size, so that the threads together
+# never hold many copies of a large vocabulary.
+_TERMS_PER_THREAD = 1 << 20
+_LOOKUPS_PER_TASK = 1 << 15
+
+
+class Source:
+    """The table that some rows' ids refer to."""
+
+    columns: Ids | None = None  # Each id's place in the merged counts; None if that is the id.
+
+    def renumber(self, columns: Ids) -> None:
+        self.columns = columns if self.columns is None else columns.take(self.columns, mode="clip")
+
+
+def count_terms(
+    crew: Crew,
+    analysis: Analysis,
+    documents: Any,
+    collector_type: type[Collector],
+    fixed: TermTable | None,
+    keep: Callable[[Source, Any], object] | None = None,
+) -> tuple[TermCounts, list[Source]]:
+    """Count every term, or only the `fixed` ones. `keep` is given each chunk's rows or ids."""
+
+    def start() -> tuple[Source, TermCounts, Callable[[Any], Any]]:
+        counts = TermCounts(TermTable() if fixed is None else fixed)
+        collector = collector_type(Lookup(counts.terms, add=fixed is None), counts, bool(keep))
+        return Source(), counts, analysis.pipeline(collector)
+
+    def work(task: Any) -> tuple[Source, Any, TermCounts | None]:
+        source, counts, run = workers.get()
+        result = run(task)
+        if not keep and fixed is None and len(counts.terms) > _TERMS_PER_THREAD:
+            workers.discard()
+            return source, result, counts
+        return source, result, None
+
+    workers = PerThread(start)
+    total = None
+    for source, result, full in crew.map(work, analysis.tasks(crew, analysis.chunks(documents))):
+        if keep:
+            keep(source, result)
+        elif total is None:
+            total = full
+        elif full is not None:
+            absorb(crew, total, full)
+
+    remaining = sorted((worker[:2] for worker in workers.take_all()), key=lambda w: len(w[1].terms))
+    sources = [source for source, _ in remaining]
+    if total is None:
+        total = remaining.pop()[1]
+    while remaining:
+        source, counts = remaining.pop()
+        if fixed is None:
+            counts.terms.drop_index()
+            source.columns = absorb(crew, total, counts, last=not remaining)
+        else:
+            absorb(crew, total, counts)
+    return total, sources
+
+
+def absorb(crew: Crew, total: TermCounts, other: TermCounts, *, last: bool = False) -> Ids:
+    """Add all of `other` to `total` or, on an error, nothing. Returns the new id of each term."""
+    count = len(other.terms)
+    if other.terms is total.terms:
+        ids = np.arange(count, dtype=np.uint32)
+    else:
+        ids = np.empty(count, np.uint32)
+        total.terms.index()
+        crew.run(
+            lambda start: total.terms.find_terms(
+                other.terms, ids, start, start + _LOOKUPS_PER_TASK
+            ),
+            range(0, count, _LOOKUPS_PER_TASK),
+        )
+        if last:
+            total.terms.drop_index()
+    total.absorb(other, ids)
+    return ids
+
+
+class RunningCounts:
+    """Unpruned counts that grow call by call. Threads take turns, and get copies."""
+
+    def __init__(self, counts: TermCounts, fixed: bool) -> None:
+        self._counts = counts
+        self.fixed_terms = counts.terms if fixed else None
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RunningCounts, (self.snapshot(), self.fixed_terms is not None)
+
+    @property
+    def documents(self) -> int:
+        return self._counts.documents
+
+    def add(self, crew: Crew, counts: TermCounts) -> None:
+        with self._lock:
+            absorb(crew, self._counts, counts)
+
+    def snapshot(self) -> TermCounts:
+        with self._lock:
+            return copy_counts(self._counts)
+
+
+def copy_counts(counts: TermCounts) -> TermCounts:
+    return counts.select(np.arange(len(counts.terms), dtype=np.uint32))

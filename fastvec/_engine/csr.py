@@ -1,0 +1,60 @@
+"""Makes the SciPy matrices that users get."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from sklearn import get_config
+
+INT32_LIMIT = np.iinfo(np.int32).max
+
+Matrix = scipy.sparse.csr_matrix | scipy.sparse.csr_array
+Arrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
+
+
+def allocate(rows: int, entries: int, dtype: Any) -> Arrays:
+    index = np.int64 if entries > INT32_LIMIT or rows > INT32_LIMIT else np.int32
+    return np.empty(entries, dtype), np.empty(entries, index), np.zeros(rows + 1, index)
+
+
+def as_matrix(arrays: Arrays, width: int) -> Matrix:
+    """Wrap sorted rows. SciPy's constructor would check them, and take most of a small call."""
+    container, attributes = _template(get_config().get("sparse_interface"))
+    matrix = container.__new__(container)
+    matrix.__dict__ = attributes.copy()
+    matrix.data, matrix.indices, matrix.indptr = arrays
+    matrix._shape = (len(arrays[2]) - 1, width)
+    return matrix
+
+
+def check_fit(counts: NDArray[Any], dtype: np.dtype[Any]) -> None:
+    """Refuse counts that `dtype` would wrap or make infinite."""
+    if dtype.kind in "iuf" and len(counts):
+        limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+        for count in (counts.max().item(), counts.min().item()):
+            if not limits.min <= count <= limits.max:
+                raise ValueError(
+                    f"A count of {count:.0f} does not fit dtype={dtype.name}. Choose a wider dtype."
+                )
+
+
+def sparse_dtype(dtype: Any) -> np.dtype[Any]:
+    """`dtype` as SciPy takes it, or SciPy's error."""
+    return _checked_dtype(np.dtype(dtype))
+
+
+@cache
+def _checked_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return scipy.sparse.csr_array((1, 1), dtype=dtype).dtype
+
+
+@cache
+def _template(interface: str | None) -> tuple[Any, dict[str, Any]]:
+    if interface not in (None, "spmatrix", "sparray"):
+        raise ValueError(f"sparse_interface must be 'spmatrix' or 'sparray'; got {interface!r}.")
+    container = scipy.sparse.csr_array if interface == "sparray" else scipy.sparse.csr_matrix
+    template = container((1, 1))
+    template.has_canonical_format = True
+    return container, vars(template)

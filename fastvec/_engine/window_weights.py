@@ -1,0 +1,84 @@
+"""What a pair of words weighs at each distance."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_REACH = 100_000  # Time is this times the number of tokens.
+# Up to here, 1/d is counted in whole parts of lcm(1..window), so sums are exact in a float64.
+_WIDEST_EXACT_HARMONIC = 20
+
+
+class Window(NamedTuple):
+    weights: NDArray[np.float64]  # By distance, times the rule's scale. 0 is the focus itself.
+    left: int
+    right: int
+
+
+@dataclass(frozen=True, eq=False)
+class WindowRule:
+    """Weights are scaled to whole numbers where they can be, so that a sum has no order."""
+
+    size: int
+    weighting: str | NDArray[np.float64]
+    direction: str
+    include_focus: bool
+    close_gaps: bool
+    dtype: np.dtype[Any]
+
+    def __post_init__(self) -> None:
+        if self.dtype.kind in "iu" and not self._whole:
+            raise ValueError(
+                f"dtype={self.dtype.name} cannot hold fractional weights. Choose a float dtype."
+            )
+
+    @property
+    def scale(self) -> int:
+        if self._is("harmonic") and self.size <= _WIDEST_EXACT_HARMONIC:
+            return math.lcm(*range(1, self.size + 1))
+        return self.size if self._is("linear") else 1
+
+    @property
+    def _whole(self) -> bool:
+        if isinstance(self.weighting, str):
+            return self.weighting == "flat" or self.size == 1
+        return bool((self.weighting == np.rint(self.weighting)).all())
+
+    def within(self, longest_document: int) -> Window:
+        """The window, cut to what can matter."""
+        reach = min(self.size, max(longest_document - 1, 0))
+        if reach > MAX_REACH:
+            raise ValueError(
+                f"window={self.size} on a document of {longest_document:,} tokens reaches past "
+                f"the limit of {MAX_REACH:,} positions."
+            )
+        distances = np.arange(1, reach + 1, dtype=np.float64)
+        weights = np.ones(reach + 1)
+        weights[0] = self.scale * self.include_focus
+        if self._is("harmonic"):
+            weights[1:] = self.scale / distances
+        elif self._is("linear"):
+            weights[1:] = self.size + 1 - distances
+        elif not isinstance(self.weighting, str):
+            weights[1:] = self.weighting[:reach]
+        return Window(
+            weights, reach * (self.direction != "right"), reach * (self.direction != "left")
+        )
+
+    def _is(self, name: str) -> bool:
+        return isinstance(self.weighting, str) and self.weighting == name
+
+
+def checked_weighting(weighting: Any, window: int) -> str | NDArray[np.float64]:
+    if isinstance(weighting, str):
+        return weighting
+    weights = np.array(weighting, dtype=np.float64)
+    if weights.shape != (window,) or not np.isfinite(weights).all():
+        raise ValueError(
+            f"weighting must have one finite weight for each distance from 1 to window={window}; "
+            f"got {weighting!r}."
+        )
+    return weights

@@ -1,0 +1,246 @@
+"""What the vectorizers that learn a vocabulary share: fitting whole, in parts, and by merging."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from copy import copy
+from types import SimpleNamespace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import metadata_routing
+
+from fastvec._engine.analysis import Collector
+from fastvec._engine.comparison import differing_parameters, same_setting
+from fastvec._engine.counting import RunningCounts, Source, copy_counts, count_terms
+from fastvec._engine.idf import Weights
+from fastvec._engine.pruning import OCCURRENCES, Pruning, choose_columns
+from fastvec._engine.sklearn_private import VectorizerMixin, fit_context
+from fastvec._engine.threads import Crew
+from fastvec._engine.vocabulary import Vocabulary, in_column_order
+from fastvec._kernels.counts import TermCounts
+from fastvec._kernels.table import TermTable
+from fastvec._text import TEXT_PARAMETERS, TextVectorizer
+
+_COUNTED_WITH = frozenset({*TEXT_PARAMETERS, "vocabulary"}) - {"input", "encoding", "decode_error"}
+
+
+class Model(NamedTuple):
+    """All that a vectorizer has learned. It is replaced whole, so a failed call changes nothing."""
+
+    vocabulary: Vocabulary | None = None
+    weights: Weights | None = None
+    running: RunningCounts | None = None  # From `partial_fit`; the two above are derived from it.
+    incomplete: str | None = None  # Why the counts cannot be continued.
+
+
+class LearningVectorizer(TextVectorizer):
+    __metadata_request__partial_fit = {"raw_documents": metadata_routing.UNUSED}  # noqa: RUF012
+
+    _model = Model()
+    _collector: type[Collector]
+
+    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Learn from the documents, reading them once. Memory follows the vocabulary alone."""
+        return self._fit(raw_documents)
+
+    def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Add documents to what has been learned, as if all had been given to one `fit`.
+
+        Pruning, and its errors, wait until the model is used. Columns may be renumbered.
+        """
+        running = self._continued()
+        if running is None or self._plan is None:
+            self._validate_params()
+            self._check_settings()
+        with Crew() as crew:
+            fixed = self._fixed_terms() if running is None else running.fixed_terms
+            counts, _ = count_terms(crew, self._analysis(), raw_documents, self._collector, fixed)
+            self._continue(crew, running, counts)
+        return self
+
+    def merge(self, other: Self) -> Self:
+        """Add what `other`, a vectorizer with the same parameters, has learned. It is unchanged."""
+        if type(other) is not type(self):
+            raise TypeError(f"Cannot merge a {type(other).__name__} into a {type(self).__name__}.")
+        if differing := differing_parameters(self, other):
+            raise ValueError(f"Cannot merge models with different parameters: {differing}.")
+        running, theirs = self._continued(), other._continued()
+        if theirs is None:
+            raise NotFittedError("The model to merge is not fitted.")
+        with Crew() as crew:
+            self._continue(crew, running, theirs.snapshot())
+        return self
+
+    @property
+    def vocabulary_(self) -> dict[str, int]:
+        """The column of each term. Edits to it are honoured."""
+        return self._derived_vocabulary().mapping()
+
+    @vocabulary_.setter
+    def vocabulary_(self, mapping: Mapping[str, int]) -> None:
+        if self._model.vocabulary is None or not self._model.vocabulary.is_mapping(mapping):
+            weights = self._derived().weights
+            self._model = Model(Vocabulary.assigned(mapping), weights, None, _EDITED)
+
+    @vocabulary_.deleter
+    def vocabulary_(self) -> None:
+        self._model = Model()
+
+    @property
+    def term_counts_(self) -> NDArray[np.int64]:
+        """How often each column's term occurred in the fitted documents."""
+        self._derived_vocabulary()
+        if (counts := self._state()[0].counts) is None:
+            raise AttributeError(f"This model has no term_counts_: {self._model.incomplete}.")
+        return counts.view()[:, OCCURRENCES].copy()
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Return the term of each column."""
+        terms = self._state()[0].terms
+        return np.fromiter(terms.strings(), object, len(terms))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model.vocabulary is not None or self._model.running is not None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        model = self._model
+        if name in vars(self) and name[0] != "_" and not same_setting(vars(self)[name], value):
+            if name in _COUNTED_WITH and self.__sklearn_is_fitted__():
+                reason = model.incomplete or f"its {name} was changed after it counted"
+                self._model = model._replace(incomplete=reason)
+            elif model.running and not (model.vocabulary and model.vocabulary.edited):
+                self._model = model._replace(vocabulary=None, weights=None)
+        super().__setattr__(name, value)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__setstate__(self.__getstate__())
+        twin._model = self._model._replace(running=copy(self._model.running))
+        return twin
+
+    def _pruning(self) -> Pruning:
+        raise NotImplementedError
+
+    def _weigh(self, counts: TermCounts) -> Weights | None:
+        return None
+
+    def _check_settings(self) -> None:
+        """Errors and warnings that involve more than one parameter."""
+        self._warn_for_unused_params()
+
+    @fit_context
+    def _fit(
+        self,
+        documents: Any,
+        keep: Callable[[Source, Any], object] | None = None,
+        finish: Callable[[Crew, Model], Any] | None = None,
+    ) -> Any:
+        """Learn, and adopt the model only once `finish` has made the result from what was kept."""
+        self._check_settings()
+        analysis, fixed = self._analysis(), self._fixed_terms()
+        with Crew() as crew:
+            counts, sources = count_terms(crew, analysis, documents, self._collector, fixed, keep)
+            seen = len(counts.terms)
+            if fixed is None:
+                counts, columns = choose_columns(crew, counts, self._pruning())
+                for source in sources if keep else ():
+                    source.renumber(columns)
+                del columns
+            incomplete = _PRUNED if len(counts.terms) < seen else None
+            model = Model(Vocabulary(counts.terms, counts), self._weigh(counts), None, incomplete)
+            result = finish(crew, model) if finish else self
+        self._adopt(model)
+        return result
+
+    def _adopt(self, model: Model) -> None:
+        vars(self).update(_model=model, _ready=None, fixed_vocabulary_=self.vocabulary is not None)
+
+    def _fixed_terms(self, *, warn: bool = True) -> TermTable | None:
+        checked = SimpleNamespace(vocabulary=self.vocabulary)
+        VectorizerMixin._validate_vocabulary(checked)
+        if not checked.fixed_vocabulary_:
+            return None
+        terms = in_column_order(checked.vocabulary_)
+        table = TermTable(terms)
+        if warn and self.lowercase and any(map(str.isupper, set("".join(terms)))):
+            warnings.warn(
+                "Upper case characters found in vocabulary while 'lowercase' is True. "
+                "These entries will not be matched with any documents",
+                stacklevel=2,
+            )
+        return table
+
+    def _continued(self) -> RunningCounts | None:
+        """The counts that more can be added to, or None if nothing has been learned."""
+        model = self._model
+        if model.vocabulary is not None and model.vocabulary.edited:
+            self._state()
+            model = self._model
+        if model.incomplete == _UNCOUNTED:
+            return None
+        if model.incomplete:
+            raise ValueError(
+                f"This model cannot be continued or merged, because {model.incomplete}. "
+                "Start again with partial_fit on a clone."
+            )
+        if model.running is None and model.vocabulary and model.vocabulary.counts:
+            return RunningCounts(copy_counts(model.vocabulary.counts), self.vocabulary is not None)
+        return model.running
+
+    def _continue(self, crew: Crew, running: RunningCounts | None, counts: TermCounts) -> None:
+        before = self._model
+        if running is None:
+            self._adopt(Model(running=RunningCounts(counts, self.vocabulary is not None)))
+            return
+        # In this order, an interrupt never leaves new counts beside a model derived from the old.
+        self._adopt(Model(running=running))
+        documents = running.documents
+        try:
+            running.add(crew, counts)
+        except BaseException:
+            if running.documents == documents:
+                self._model = before
+            raise
+
+    def _derived(self) -> Model:
+        model = self._model
+        if model.vocabulary is None and model.running is not None:
+            counts = model.running.snapshot()
+            if model.running.fixed_terms is None:
+                with Crew() as crew:
+                    counts, _ = choose_columns(crew, counts, self._pruning())
+            vocabulary = Vocabulary(counts.terms, counts)
+            self._model = model = model._replace(vocabulary=vocabulary, weights=self._weigh(counts))
+        return model
+
+    def _derived_vocabulary(self) -> Vocabulary:
+        if (vocabulary := self._derived().vocabulary) is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet.")
+        return vocabulary
+
+    def _state(self) -> tuple[Vocabulary, Weights | None]:
+        model = self._model
+        if model.vocabulary is None:
+            model = self._derived()
+        vocabulary = model.vocabulary
+        if vocabulary is None:
+            if (fixed := self._fixed_terms(warn=False)) is None:
+                raise NotFittedError("Vocabulary not fitted or provided")
+            vocabulary = Vocabulary(fixed)
+            self._adopt(Model(vocabulary, model.weights, None, model.incomplete or _UNCOUNTED))
+        elif vocabulary.edited:
+            vocabulary = vocabulary.revised()
+            if vocabulary.counts is None:
+                model = Model(None, model.weights, None, _EDITED)
+            self._model = model._replace(vocabulary=vocabulary)
+        return vocabulary, model.weights
+
+    def _check_vocabulary(self) -> None:
+        self._state()
+
+
+_PRUNED = "`fit` pruned terms whose counts it would need"
+_EDITED = "its vocabulary_ was edited or assigned"
+_UNCOUNTED = "it has counted no documents"

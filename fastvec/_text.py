@@ -1,0 +1,109 @@
+"""What every vectorizer shares: its text parameters, and the plan that is made from them."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+from fastvec._engine.analysis import Analysis
+from fastvec._engine.csr import Matrix
+from fastvec._engine.patterns import WORDS, WORDS_OF_ANY_LENGTH
+from fastvec._engine.planning import OVERRIDABLE, Plan
+from fastvec._engine.sklearn_private import StrOptions, VectorizerMixin
+
+# Parameters that decide which terms a document has.
+TEXT_PARAMETERS = (
+    "input",
+    "encoding",
+    "decode_error",
+    "strip_accents",
+    "lowercase",
+    "preprocessor",
+    "tokenizer",
+    "stop_words",
+    "token_pattern",
+    "ngram_range",
+    "analyzer",
+)
+ANALYZERS = [StrOptions({"word", "char", "char_wb", "tokens"}), callable]
+
+_CACHES = ("_plan", "_ready")
+
+
+class TextVectorizer(VectorizerMixin):
+    """A subclass says how to make its transformer; this keeps it until something changes."""
+
+    _plan: Plan | None = None
+    _ready: tuple[Analysis, Any, Any] | None = None
+    _leaves_gaps = False
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if not name.startswith("_") or name in OVERRIDABLE:
+            vars(self).pop("_plan", None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: Any = super().__getstate__()
+        return {name: value for name, value in state.items() if name not in _CACHES}
+
+    def transform_batches(self, raw_documents: Any) -> Iterator[Matrix]:
+        """Transform a corpus of any size, reading it once and holding one batch at a time.
+
+        Yields CSR blocks. Stacked they are `transform`'s matrix; for co-occurrence, summed.
+        """
+        return self._transformer().batches(raw_documents)
+
+    def build_analyzer(self) -> Callable[[Any], list[str]]:
+        """Return a Python function from a document to its terms."""
+        if self.analyzer == "tokens":
+            preprocess, stop_words = self.build_preprocessor(), self.get_stop_words()
+            return partial(_analyze_tokens, self.decode, preprocess, self._word_ngrams, stop_words)
+        return super().build_analyzer()
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep ``__init__``'s arguments, as given by `locals`, under their own names."""
+        for name, value in arguments.items():
+            if name not in ("self", "__class__"):
+                object.__setattr__(self, name, value)
+
+    def _analysis(self) -> Analysis:
+        plan = self._plan
+        if plan is None or not plan.holds():
+            self._validate_ngram_range()
+            plan = Plan(self, self._overridden(), self._leaves_gaps)
+            self._plan = plan if plan.reusable else None
+        return plan.analysis
+
+    def _overridden(self) -> set[str]:
+        return {
+            name
+            for name in OVERRIDABLE
+            if name in vars(self) or getattr(type(self), name) is not getattr(TextVectorizer, name)
+        }
+
+    def _transformer(self) -> Any:
+        state = self._state()
+        analysis, ready = self._analysis(), self._ready
+        if ready is None or ready[0] is not analysis or ready[1] != state:
+            ready = (analysis, state, self._make_transformer(analysis, *state))
+            self._ready = ready if self._plan else None
+        return ready[2]
+
+    def _state(self) -> tuple[Any, ...]:
+        """What has been learned, as objects that are replaced when it changes."""
+        return ()
+
+    def _make_transformer(self, analysis: Analysis, /, *state: Any) -> Any:
+        raise NotImplementedError
+
+    def _warn_for_unused_params(self) -> None:
+        settings = SimpleNamespace(**{name: getattr(self, name) for name in TEXT_PARAMETERS})
+        if settings.token_pattern in (WORDS, WORDS_OF_ANY_LENGTH):
+            settings.token_pattern = None
+        if settings.analyzer == "tokens":
+            settings.stop_words = None  # They are used.
+        VectorizerMixin._warn_for_unused_params(settings)
+
+
+def _analyze_tokens(decode: Any, preprocess: Any, ngrams: Any, stop_words: Any, tokens: Any) -> Any:
+    return ngrams([preprocess(token) for token in decode(tokens)], stop_words)

@@ -1,0 +1,95 @@
+"""BM25."""
+
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fastvec._engine.csr import Matrix
+from fastvec._engine.idf import Weights, lucene_idf
+from fastvec._engine.patterns import WORDS
+from fastvec._engine.rows import RowTransformer, RowWriter
+from fastvec._engine.sklearn_private import Interval
+from fastvec._kernels.counts import TermCounts
+from fastvec._kernels.weights import Tf, Weighting
+from fastvec._weighted import WeightedVectorizer
+from fastvec.count import CountVectorizer
+
+
+class BM25Vectorizer(WeightedVectorizer):
+    """Weight documents so that ``transform_queries(queries) @ transform(documents).T`` is BM25.
+
+    The formula is Lucene's. The other parameters are those of `CountVectorizer`, less `binary`.
+
+    Parameters
+    ----------
+    k1 : float
+        How slowly a term's weight levels off as it repeats. 0 ignores repeats.
+    b : float
+        How far a long document is marked down, from 0 (not at all) to 1 (in proportion).
+    dtype : float64 or float32
+
+    Attributes
+    ----------
+    idf_ : ndarray
+        The weight of each column. The other attributes are those of `CountVectorizer`.
+    mean_length_ : float
+        The mean number of terms in a fitted document.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **{k: v for k, v in CountVectorizer._parameter_constraints.items() if k != "binary"},
+        "k1": [Interval(Real, 0, None, closed="left")],
+        "b": [Interval(Real, 0, 1, closed="both")],
+    }
+    binary = False
+
+    def __init__(
+        self,
+        k1: float = 1.5,
+        b: float = 0.75,
+        *,
+        input: str = "content",
+        encoding: str = "utf-8",
+        decode_error: str = "strict",
+        strip_accents: str | Callable[[str], str] | None = None,
+        lowercase: bool = True,
+        preprocessor: Callable[[Any], Any] | None = None,
+        tokenizer: Callable[[Any], Iterable[str]] | None = None,
+        stop_words: str | list[str] | None = None,
+        token_pattern: str | None = WORDS,
+        ngram_range: tuple[int, int] = (1, 1),
+        analyzer: str | Callable[[Any], Iterable[str]] = "word",
+        max_df: float = 1.0,
+        min_df: float = 1,
+        max_features: int | None = None,
+        vocabulary: Mapping[str, int] | Iterable[str] | None = None,
+        dtype: Any = np.float64,
+    ) -> None:
+        self._store(locals())
+
+    @property
+    def mean_length_(self) -> float:
+        return self._fitted_weights(self._derived().weights).settings["mean_length"]
+
+    def transform_queries(self, queries: Any) -> Matrix:
+        """Return each query's term counts, in the columns and dtype of `transform`."""
+        transformer: RowTransformer = self._transformer()
+        return transformer.transform(queries, transformer.writer.unweighted)
+
+    def _check_settings(self) -> None:
+        if np.dtype(self.dtype) not in (np.float32, np.float64):
+            raise ValueError(f"BM25 weights need dtype float32 or float64; got {self.dtype!r}.")
+        super()._check_settings()
+
+    def _weigh(self, counts: TermCounts) -> Weights:
+        mean_length = counts.length / max(counts.documents, 1)
+        return Weights(lucene_idf(counts, self.dtype), {"mean_length": mean_length})
+
+    def _writer(self, width: int, weights: Weights | None) -> RowWriter:
+        weights = self._fitted_weights(weights, width)
+        # With no mean to go by, every document counts as one of mean length.
+        b = self.b if (mean_length := weights.settings["mean_length"]) else 0
+        base, slope = self.k1 * (1 - b), self.k1 * b / (mean_length or 1)
+        return RowWriter(Weighting(width, Tf.SATURATING, weights.idf, 0, base, slope), self.dtype)

@@ -1,0 +1,135 @@
+"""Window co-occurrence."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import metadata_routing
+
+from fastvec._engine.analysis import Analysis
+from fastvec._engine.csr import Matrix, sparse_dtype
+from fastvec._engine.id_store import IdStore
+from fastvec._engine.patterns import WORDS_OF_ANY_LENGTH
+from fastvec._engine.pruning import Pruning
+from fastvec._engine.sklearn_private import Interval, StrOptions
+from fastvec._engine.threads import Crew
+from fastvec._engine.window_weights import WindowRule, checked_weighting
+from fastvec._engine.windows import WindowTransformer, count_windows
+from fastvec._kernels.id_stream import IdCollector
+from fastvec._learning import LearningVectorizer, Model
+from fastvec._text import TEXT_PARAMETERS
+from fastvec.count import CountVectorizer
+
+_SHARED = {*TEXT_PARAMETERS, "max_features", "vocabulary", "dtype"} - {"ngram_range"}
+
+
+class CooccurrenceVectorizer(LearningVectorizer, BaseEstimator):
+    """Count how often each word stands near each other word.
+
+    Cell (f, c) of the words-by-words matrix sums a weight over every time that c stands within
+    `window` positions of f in one document. The text parameters, `max_features` and `vocabulary`
+    are those of `CountVectorizer`, and so are the attributes. One-letter words count.
+
+    Parameters
+    ----------
+    window : int
+        The greatest distance between the two words.
+    weighting : {"flat", "harmonic", "linear"} or sequence of float
+        At distance d: 1, 1 / d, (window - d + 1) / window, or the sequence's d-th weight.
+    direction : {"both", "left", "right"}
+        The side of the focus word on which context counts.
+    include_focus : bool
+        Whether each occurrence of a word adds 1 to its cell on the diagonal.
+    close_gaps : bool
+        Whether stop words and words outside the vocabulary give up their positions, as in GloVe.
+    min_count : int
+        Leave out words that occur fewer times than this.
+    dtype : dtype or None
+        None is int64 for flat weights, and float64 for any other.
+    """
+
+    __metadata_request__fit = {"raw_documents": metadata_routing.UNUSED}  # noqa: RUF012
+    __metadata_request__transform = {"raw_documents": metadata_routing.UNUSED}  # noqa: RUF012
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **{name: CountVectorizer._parameter_constraints[name] for name in _SHARED},
+        "analyzer": [StrOptions({"word", "tokens"}), callable],
+        "window": [Interval(Integral, 1, 2**53, closed="left")],
+        "weighting": [StrOptions({"flat", "harmonic", "linear"}), "array-like"],
+        "direction": [StrOptions({"both", "left", "right"})],
+        "include_focus": ["boolean"],
+        "close_gaps": ["boolean"],
+        "min_count": [Interval(Integral, 1, None, closed="left")],
+    }
+    _collector = IdCollector
+    _leaves_gaps = True
+    ngram_range = (1, 1)
+
+    def __init__(
+        self,
+        window: int = 5,
+        weighting: str | Sequence[float] = "flat",
+        direction: str = "both",
+        include_focus: bool = False,
+        close_gaps: bool = False,
+        min_count: int = 1,
+        max_features: int | None = None,
+        vocabulary: Mapping[str, int] | Iterable[str] | None = None,
+        *,
+        input: str = "content",
+        encoding: str = "utf-8",
+        decode_error: str = "strict",
+        strip_accents: str | Callable[[str], str] | None = None,
+        lowercase: bool = True,
+        preprocessor: Callable[[Any], Any] | None = None,
+        tokenizer: Callable[[Any], Iterable[str]] | None = None,
+        stop_words: str | list[str] | None = None,
+        token_pattern: str | None = WORDS_OF_ANY_LENGTH,
+        analyzer: str | Callable[[Any], Iterable[str]] = "word",
+        dtype: Any = None,
+    ) -> None:
+        self._store(locals())
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
+        """Learn the words and return the documents' co-occurrence matrix, reading them once."""
+
+        def count(crew: Crew, model: Model) -> Matrix:
+            assert model.vocabulary is not None
+            return count_windows(crew, store.drain(), self._rule(), len(model.vocabulary.terms))
+
+        with IdStore() as store:
+            return self._fit(raw_documents, store.append, count)
+
+    def transform(self, raw_documents: Any) -> Matrix:
+        """Return the documents' co-occurrence matrix (CSR) over the fitted words."""
+        return self._transformer().transform(raw_documents)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _check_settings(self) -> None:
+        self._rule()
+        super()._check_settings()
+
+    def _rule(self) -> WindowRule:
+        weighting = checked_weighting(self.weighting, self.window)
+        default = np.int64 if isinstance(weighting, str) and weighting == "flat" else np.float64
+        return WindowRule(
+            int(self.window),
+            weighting,
+            self.direction,
+            bool(self.include_focus),
+            bool(self.close_gaps),
+            sparse_dtype(default if self.dtype is None else self.dtype),
+        )
+
+    def _pruning(self) -> Pruning:
+        return Pruning(min_count=self.min_count, max_features=self.max_features)
+
+    def _make_transformer(self, analysis: Analysis, /, *state: Any) -> WindowTransformer:
+        self._validate_params()
+        return WindowTransformer(analysis, state[0].terms, self._rule())

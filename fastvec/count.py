@@ -1,0 +1,103 @@
+"""Bag of words."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.feature_extraction import text as sklearn_text
+
+from fastvec._engine.analysis import Analysis
+from fastvec._engine.counting import Source
+from fastvec._engine.csr import Matrix
+from fastvec._engine.idf import Weights
+from fastvec._engine.patterns import WORDS
+from fastvec._engine.pruning import DOCUMENTS, OCCURRENCES, Pruning
+from fastvec._engine.rows import RowTransformer, RowWriter
+from fastvec._engine.threads import Crew
+from fastvec._engine.vocabulary import Vocabulary
+from fastvec._kernels.rows import RowCollector, Rows
+from fastvec._kernels.table import Lookup
+from fastvec._kernels.weights import Tf, Weighting
+from fastvec._learning import LearningVectorizer, Model
+from fastvec._text import ANALYZERS
+
+
+class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
+    """Turn documents into a sparse matrix of term counts.
+
+    It takes the parameters of :class:`sklearn.feature_extraction.text.CountVectorizer`, and also
+    ``analyzer="tokens"`` for documents that are lists of strings. The default `token_pattern`
+    takes words of two or more characters, and keeps combining marks inside them.
+
+    Attributes
+    ----------
+    vocabulary_ : dict
+        The column of each term.
+    term_counts_ : ndarray of int64
+        How often each column's term occurred in the fitted documents.
+    fixed_vocabulary_ : bool
+        Whether the terms came from the `vocabulary` parameter.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **sklearn_text.CountVectorizer._parameter_constraints,
+        "analyzer": ANALYZERS,
+    }
+    _collector = RowCollector
+
+    def __init__(
+        self,
+        *,
+        input: str = "content",
+        encoding: str = "utf-8",
+        decode_error: str = "strict",
+        strip_accents: str | Callable[[str], str] | None = None,
+        lowercase: bool = True,
+        preprocessor: Callable[[Any], Any] | None = None,
+        tokenizer: Callable[[Any], Iterable[str]] | None = None,
+        stop_words: str | list[str] | None = None,
+        token_pattern: str | None = WORDS,
+        ngram_range: tuple[int, int] = (1, 1),
+        analyzer: str | Callable[[Any], Iterable[str]] = "word",
+        max_df: float = 1.0,
+        min_df: float = 1,
+        max_features: int | None = None,
+        vocabulary: Mapping[str, int] | Iterable[str] | None = None,
+        binary: bool = False,
+        dtype: Any = np.int64,
+    ) -> None:
+        self._store(locals())
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
+        """Learn from the documents and return their matrix, reading them once."""
+        kept: deque[tuple[Source, Rows]] = deque()
+
+        def write(crew: Crew, model: Model) -> Matrix:
+            assert model.vocabulary is not None
+            pieces = deque((rows, source.columns) for source, rows in kept)
+            kept.clear()
+            writer = self._writer(len(model.vocabulary.terms), model.weights)
+            return writer.write(crew, pieces, drops=model.incomplete is not None)
+
+        return self._fit(raw_documents, lambda *piece: kept.append(piece), write)
+
+    def transform(self, raw_documents: Any) -> Matrix:
+        """Return a CSR matrix with a row for each document and a column for each term."""
+        return self._transformer().transform(raw_documents)
+
+    def _pruning(self) -> Pruning:
+        return Pruning(
+            self.min_df,
+            self.max_df,
+            max_features=self.max_features,
+            ranked_by=DOCUMENTS if self.binary else OCCURRENCES,
+        )
+
+    def _writer(self, width: int, weights: Weights | None) -> RowWriter:
+        return RowWriter(Weighting(width, Tf.BINARY if self.binary else Tf.COUNT), self.dtype)
+
+    def _make_transformer(self, analysis: Analysis, /, *state: Any) -> RowTransformer:
+        vocabulary: Vocabulary = state[0]
+        writer = self._writer(len(vocabulary.terms), state[1])
+        return RowTransformer(analysis, Lookup(vocabulary.terms, add=False), writer)

@@ -1,0 +1,128 @@
+"""TF-IDF."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.feature_extraction import text as sklearn_text
+
+from fastvec._engine.idf import SCHEMES, Weights, named_idf, sklearn_idf
+from fastvec._engine.patterns import WORDS
+from fastvec._engine.rows import RowWriter, float_dtype, norm_order
+from fastvec._engine.sklearn_private import StrOptions
+from fastvec._kernels.counts import TermCounts
+from fastvec._kernels.weights import Tf, Weighting
+from fastvec._text import ANALYZERS
+from fastvec._weighted import WeightedVectorizer
+
+# The switches that each of our parameters overrides, with their defaults.
+_OVERRIDDEN = {
+    "tf": {"binary": False, "sublinear_tf": False},
+    "idf": {"use_idf": True, "smooth_idf": True},
+}
+
+
+class TfidfVectorizer(WeightedVectorizer, sklearn_text.TfidfVectorizer):
+    """Turn documents into a sparse matrix of TF-IDF weights.
+
+    It takes the parameters of :class:`sklearn.feature_extraction.text.TfidfVectorizer`, as
+    `CountVectorizer` does, and two more.
+
+    Parameters
+    ----------
+    tf : "frequency" or None
+        "frequency" divides each count by the document's number of terms. None leaves it to
+        `binary` and `sublinear_tf`.
+    idf : {"ln", "log2", "log10", "collection"} or None
+        That logarithm of N / df or, for "collection", one over the term's number of occurrences.
+        None leaves it to `use_idf` and `smooth_idf`.
+
+    Attributes
+    ----------
+    idf_ : ndarray
+        The weight of each column. The other attributes are those of `CountVectorizer`.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **sklearn_text.TfidfVectorizer._parameter_constraints,
+        "analyzer": ANALYZERS,
+        "tf": [StrOptions({"frequency"}), None],
+        "idf": [StrOptions(set(SCHEMES)), None],
+    }
+
+    def __init__(
+        self,
+        *,
+        input: str = "content",
+        encoding: str = "utf-8",
+        decode_error: str = "strict",
+        strip_accents: str | Callable[[str], str] | None = None,
+        lowercase: bool = True,
+        preprocessor: Callable[[Any], Any] | None = None,
+        tokenizer: Callable[[Any], Iterable[str]] | None = None,
+        stop_words: str | list[str] | None = None,
+        token_pattern: str | None = WORDS,
+        ngram_range: tuple[int, int] = (1, 1),
+        analyzer: str | Callable[[Any], Iterable[str]] = "word",
+        max_df: float = 1.0,
+        min_df: float = 1,
+        max_features: int | None = None,
+        vocabulary: Mapping[str, int] | Iterable[str] | None = None,
+        binary: bool = False,
+        dtype: Any = np.float64,
+        norm: str | None = "l2",
+        use_idf: bool = True,
+        smooth_idf: bool = True,
+        sublinear_tf: bool = False,
+        tf: str | None = None,
+        idf: str | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def _check_settings(self) -> None:
+        for name, switches in _OVERRIDDEN.items():
+            for switch, default in switches.items():
+                if getattr(self, name) is not None and getattr(self, switch) != default:
+                    raise ValueError(
+                        f"{name}={getattr(self, name)!r} overrides {switch}={not default}. "
+                        "Set only one of them."
+                    )
+        self._check_params()
+        super()._check_settings()
+
+    def _settings(self) -> Weights:
+        """As in scikit-learn, a change to these waits for the next fit."""
+        settings = {"norm": self.norm, "sublinear_tf": bool(self.sublinear_tf)}
+        return Weights(None, {**settings, "tf": self.tf, "idf": self.idf})
+
+    def _unfitted_weights(self) -> Weights:
+        if not self.use_idf:
+            raise ValueError("`idf_` cannot be set when `use_idf=False`.")
+        return self._settings()
+
+    def _weigh(self, counts: TermCounts) -> Weights:
+        dtype = float_dtype(self.dtype)
+        if self.idf is not None:
+            return replace(self._settings(), idf=named_idf(counts, self.idf, dtype))
+        idf = sklearn_idf(counts, self.smooth_idf, dtype) if self.use_idf else None
+        return replace(self._settings(), idf=idf)
+
+    def _writer(self, width: int, weights: Weights | None) -> RowWriter:
+        weights = self._fitted_weights(weights, width)
+        settings = weights.settings
+        if settings["tf"] is not None:
+            tf = Tf.FREQUENCY
+        else:
+            tf = (
+                Tf.BINARY
+                if self.binary
+                else Tf.LOGARITHMIC
+                if settings["sublinear_tf"]
+                else Tf.COUNT
+            )
+        return RowWriter(
+            Weighting(width, tf, weights.idf, norm_order(settings["norm"])),
+            float_dtype(self.dtype),
+            stores_zeros=settings["tf"] is None and settings["idf"] is None,
+        )
