@@ -21,7 +21,7 @@ class BlockSource(ABC):
 
     @abstractmethod
     def blocks(self) -> Iterator[Any]:
-        """Yield, in order, `Utf8Block`s, one-column Arrow exporters or lists of strings."""
+        """Yield, in order, `Utf8Block`s, Arrow strings or their exporters, or lists of strings."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[str]: ...

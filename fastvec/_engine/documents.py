@@ -98,7 +98,7 @@ def is_missing(document: Any) -> bool:
 
 
 def _open_block(block: Any) -> Iterable[Part]:
-    return (block,) if isinstance(block, Utf8Block) else open_documents(block)
+    return (block,) if isinstance(block, ArrowStrings | Utf8Block) else open_documents(block)
 
 
 def _is_instance(value: Any, module: str, *names: str) -> bool:

@@ -1,7 +1,9 @@
-"""Finds where lines start and end."""
+"""Finds where a file's lines start and end, and where it stops being UTF-8."""
 
-from libc.stdint cimport int64_t
-from libc.string cimport memchr
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memchr, memcpy
+
+from fastvec._kernels.text cimport INVALID, UTF8, Text, next_character
 
 import numpy as np
 
@@ -9,6 +11,7 @@ cdef enum:
     LF = 10
     CR = 13
     TYPICAL_LINE = 64
+    STRIDE = 64
 
 
 def line_bounds(const unsigned char[::1] data):
@@ -22,6 +25,37 @@ def line_bounds(const unsigned char[::1] data):
             count = _fill(&data[0], size, &position, &room[0, 0], &room[1, 0], room.shape[1])
         parts.append(bounds[:, :count])
     return tuple(np.concatenate(parts, axis=1))
+
+
+def first_invalid_utf8(const unsigned char[::1] data):
+    """The position of the first byte that is no part of a character, or None."""
+    cdef Py_ssize_t size = data.shape[0], position
+    with nogil:
+        position = _valid_length(&data[0], size) if size else 0
+    return position if position < size else None
+
+
+cdef Py_ssize_t _valid_length(const unsigned char* data, Py_ssize_t size) noexcept nogil:
+    cdef Text text = Text(data, size, UTF8)
+    cdef Py_ssize_t position = 0, start, stop
+    while position < size:
+        stop = min(position + STRIDE, size)
+        if stop < size and _is_ascii(data + position):
+            position = stop
+        while position < stop:
+            start = position
+            if next_character(&text, &position) == INVALID:
+                return start
+    return size
+
+
+cdef inline bint _is_ascii(const unsigned char* stride) noexcept nogil:
+    cdef uint64_t word, bits = 0
+    cdef int offset
+    for offset in range(STRIDE // 8):
+        memcpy(&word, stride + 8 * offset, 8)
+        bits |= word
+    return not bits & 0x8080808080808080ULL
 
 
 cdef Py_ssize_t _fill(

@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from typing import Any
 
-from fastvec._engine.blocks import BlockSource, Utf8Block
+from fastvec._engine.blocks import BlockSource
+from fastvec._engine.documents import iter_documents
 from fastvec.files.delimited import DelimitedTable
 from fastvec.files.json_lines import JsonTable
 from fastvec.files.parquet import ParquetTable
@@ -44,13 +45,7 @@ class Corpus(BlockSource):
         return f"<documents of {self.sources[0].name if self.sources else 'no file'}{others}>"
 
     def __iter__(self) -> Iterator[str]:
-        for block in self.blocks():
-            if isinstance(block, Utf8Block):
-                data, starts, ends = block
-                for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
-                    yield str(data[start:end], "utf-8")
-            else:
-                yield from block
+        return iter_documents(self)
 
     def blocks(self) -> Iterator[Any]:
         for format, sources in groupby(self.sources, self.format_of):

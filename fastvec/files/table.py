@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from fastvec._engine.config import thread_count
 from fastvec._engine.extras import require
+from fastvec._kernels.arrow import ArrowColumn, ArrowStrings
 from fastvec.files.messages import listing, option
 from fastvec.files.sources import Source
 
@@ -82,10 +83,9 @@ class Table(ABC):
         reason = str(getattr(error, "strerror", error)).strip().partition("\n")[0]
         return ValueError(f"{self._source.name} cannot be read: {reason}")
 
-    def documents(self) -> Iterator[list[str]]:
+    def documents(self) -> Iterator[ArrowStrings]:
         if self.names:
-            for rows in self._select(self._text(self._text_column()), as_tuples):
-                yield [text or "" for (text,) in rows]
+            yield from self._select(self._text(self._text_column()), _as_arrow)
 
     def records(self, names: Sequence[str], constants: dict[str, str]) -> Iterator[list[str]]:
         """Each row's values under `names`, as JSON. `constants` stand in for absent columns."""
@@ -165,3 +165,8 @@ def as_tuples(connection: Any, query: str) -> Iterator[list[tuple[Any, ...]]]:
     result = connection.execute(query)
     while rows := result.fetchmany(SAMPLE_ROWS):
         yield rows
+
+
+def _as_arrow(connection: Any, query: str) -> ArrowColumn:
+    # Read here and not by the engine, so that an error far into a file can still name its line.
+    return ArrowColumn(connection.sql(query))

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from fastvec._engine.blocks import Utf8Block
-from fastvec._kernels.lines import line_bounds
+from fastvec._kernels.lines import first_invalid_utf8, line_bounds
 from fastvec.files.messages import option
 from fastvec.files.sources import Source
 
@@ -50,7 +50,7 @@ def read_lines(
         )
         for data in pieces:
             block = Utf8Block(data, *line_bounds(data))
-            if (fault := _first_fault(data)) is not None:
+            if (fault := first_invalid_utf8(data)) is not None:
                 line = lines_before + int(block.starts.searchsorted(fault, side="right"))
                 raise _undecodable(source, line, codec)
             lines_before += len(block.starts)
@@ -123,15 +123,6 @@ def _recoded_pieces(file: Any, block_bytes: int, codec: str) -> Iterator[bytes]:
     with io.TextIOWrapper(file, codec, _LEAVE_SURROGATE, newline="") as decoded:
         while text := decoded.read(block_bytes) + decoded.readline():
             yield text.encode("utf-8", "surrogatepass")
-
-
-def _first_fault(data: bytes | bytearray) -> int | None:
-    try:
-        if not data.isascii():
-            data.decode()
-    except UnicodeDecodeError as error:
-        return error.start
-    return None
 
 
 def _undecodable(source: Source, line: int, codec: str) -> ValueError:
