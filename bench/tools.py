@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from bench import checks, timing, workloads
+from bench import timing, workloads
 from bench.checks import Output
 from bench.comparison import Comparison, Side, plain
-from bench.runner import Experiment, Mismatch, Row, Trial
+from bench.runner import Experiment, Row, Trial
 
 
 def _polars_counts(documents: list[str]) -> Output:
@@ -48,25 +48,19 @@ def _lenlp(class_name: str, **parameters: Any) -> Side:
 
 
 def _measure(comparison: Comparison, others: dict[str, Side], trial: Trial) -> Iterator[Row]:
-    """Other tools may cut words their own way, so a different result is reported, not refused."""
+    """Other tools cut words their own way, so each row shows the size of the tool's result."""
     baseline_seconds, expected = timing.median(comparison.baseline(trial.documents), trial.runs)
     for tool, side in ({"fastvec": comparison.ours} | others).items():
         seconds, result = timing.median(side(trial.documents), trial.runs)
-        same = "yes"
         if tool == "fastvec":
             comparison.verify(trial.documents, result, expected)
-        else:
-            try:
-                checks.same_output(result, expected)
-            except Mismatch:
-                same = "no"
         yield {
             "tool": tool,
             "ms": seconds * 1e3,
             "speed-up": baseline_seconds / seconds,
             "baseline": comparison.against,
             "columns": result.matrix.shape[1],
-            "same result": same,
+            "cells": result.matrix.nnz,
         }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import fastvec
 from bench import timing
+from bench.checks import require
 from bench.runner import Experiment, Row, Trial
 from bench.scale.awkward import distinct, one_document
 
@@ -42,6 +43,7 @@ def _measure(
 
     seconds, _ = timing.median(call, 1)
     delays = [d for moment in _MOMENTS if (d := _delay(call, moment * seconds)) is not None]
+    require(delays, "the call always ended before the signal")
     yield {"call, s": seconds, "interruptions": len(delays), "worst delay, ms": max(delays) * 1e3}
 
 
