@@ -2,7 +2,9 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-PANEL_WIDTH = 32
+from fastvec._kernels.simd cimport PANEL_FLOATS, vector
+
+PANEL_WIDTH = PANEL_FLOATS
 
 
 def multiply_panel(
@@ -18,12 +20,19 @@ def multiply_panel(
     in the order of `indices`, so neither the width nor the vector path changes a bit of it.
     """
     cdef Py_ssize_t row, entry, column, start, width = panel.shape[1]
+    cdef size_t stride = panel.strides[0] // sizeof(float)
     cdef const float *source
     cdef float *total
     cdef float weight
     with nogil:
         for row in range(out.shape[0]):
             start, total = indptr[row], &out[row, 0]
+            if width == PANEL_FLOATS:
+                vector.sum_rows(
+                    &panel[0, 0], stride, &indices[start], &values[start],
+                    indptr[row + 1] - start, indices.shape[0] - start, total,
+                )
+                continue
             for column in range(width):
                 total[column] = 0
             for entry in range(start, indptr[row + 1]):

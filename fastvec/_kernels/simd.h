@@ -379,6 +379,47 @@ static inline void fv_rank_neon(const int32_t *keys, size_t count, int32_t *rank
 }
 #endif
 
+/* ---- Sparse times dense ---- */
+
+/* Sums weights[i] times row rows[i] of a panel of FV_PANEL_WIDTH columns, for each i below `count`
+ * in order. `rows` may be read as far as `readable`, to fetch rows before they are needed. The
+ * paths differ only in how many columns a register holds, so they round alike. */
+#define FV_PANEL_WIDTH 32
+#define FV_ROWS_AHEAD 16
+#define FV_SUM_ROWS(name, vector, lanes, load, store, broadcast, add, multiply)                   \
+    void name(const float *panel, size_t stride, const int32_t *rows, const float *weights,       \
+              size_t count, size_t readable, float *total) {                                      \
+        vector sums[FV_PANEL_WIDTH / lanes];                                                      \
+        for (int k = 0; k < FV_PANEL_WIDTH / lanes; k++) sums[k] = broadcast(0);                  \
+        for (size_t i = 0; i < count; i++) {                                                      \
+            const float *row = panel + rows[i] * stride;                                          \
+            vector weight = broadcast(weights[i]);                                                \
+            if (i + FV_ROWS_AHEAD < readable) {                                                   \
+                fv_prefetch(panel + rows[i + FV_ROWS_AHEAD] * stride);                            \
+                fv_prefetch(panel + rows[i + FV_ROWS_AHEAD] * stride + FV_PANEL_WIDTH / 2);       \
+            }                                                                                     \
+            for (int k = 0; k < FV_PANEL_WIDTH / lanes; k++)                                      \
+                sums[k] = add(sums[k], multiply(weight, load(row + k * lanes)));                  \
+        }                                                                                         \
+        for (int k = 0; k < FV_PANEL_WIDTH / lanes; k++) store(total + k * lanes, sums[k]);       \
+    }
+
+#define FV_STORE(address, value) *(address) = (value)
+#define FV_ADD(a, b) ((a) + (b))
+#define FV_MULTIPLY(a, b) ((a) * (b))
+static inline FV_SUM_ROWS(fv_sum_rows_scalar, float, 1, *, FV_STORE, (float), FV_ADD, FV_MULTIPLY)
+#ifdef FV_X86
+static inline FV_SUM_ROWS(fv_sum_rows_sse2, __m128, 4, _mm_loadu_ps, _mm_storeu_ps, _mm_set1_ps,
+                          _mm_add_ps, _mm_mul_ps)
+FV_AVX2 FV_SUM_ROWS(fv_sum_rows_avx2, __m256, 8, _mm256_loadu_ps, _mm256_storeu_ps, _mm256_set1_ps,
+                    _mm256_add_ps, _mm256_mul_ps)
+FV_AVX512 FV_SUM_ROWS(fv_sum_rows_avx512, __m512, 16, _mm512_loadu_ps, _mm512_storeu_ps,
+                      _mm512_set1_ps, _mm512_add_ps, _mm512_mul_ps)
+#elif defined(FV_NEON)
+static inline FV_SUM_ROWS(fv_sum_rows_neon, float32x4_t, 4, vld1q_f32, vst1q_f32, vdupq_n_f32,
+                          vaddq_f32, vmulq_f32)
+#endif
+
 /* ---- The choice at run time ---- */
 
 typedef struct {
@@ -389,6 +430,8 @@ typedef struct {
     size_t (*list_bits)(const uint64_t *, size_t, uint32_t *);
     void (*rank)(const int32_t *, size_t, int32_t *);
     int rank_limit; /* Past this many keys, a radix sort is quicker than ranking. */
+    void (*sum_rows)(const float *, size_t, const int32_t *, const float *, size_t, size_t,
+                     float *);
 } fv_path;
 
 #if defined(FV_X86) && defined(_MSC_VER)
@@ -414,14 +457,17 @@ static inline int fv_wider_paths(void) {
 static inline const fv_path *fv_paths(int *count) {
     static const fv_path paths[] = {
         {"scalar", fv_copy_ascii_scalar, fv_classify_scalar, fv_list_bits_scalar, fv_rank_scalar,
-         32},
+         32, fv_sum_rows_scalar},
 #ifdef FV_X86
-        {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2, 64},
-        {"avx2", fv_copy_ascii_sse2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2, 128},
+        {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2, 64,
+         fv_sum_rows_sse2},
+        {"avx2", fv_copy_ascii_sse2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2, 128,
+         fv_sum_rows_avx2},
         {"avx512", fv_copy_ascii_avx512, fv_classify_avx512, fv_list_bits_avx512, fv_rank_avx512,
-         256},
+         256, fv_sum_rows_avx512},
 #elif defined(FV_NEON)
-        {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon, 64},
+        {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon, 64,
+         fv_sum_rows_neon},
 #endif
     };
 #ifdef FV_X86

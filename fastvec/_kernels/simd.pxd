@@ -19,6 +19,12 @@ cdef extern from "simd.h" nogil:
         size_t (*list_bits)(const uint64_t*, size_t, uint32_t*) noexcept nogil
         void (*rank)(const int32_t*, size_t, int32_t*) noexcept nogil
         int rank_limit
+        void (*sum_rows)(
+            const float*, size_t, const int32_t*, const float*, size_t, size_t, float*
+        ) noexcept nogil
+
+    enum:
+        PANEL_FLOATS "FV_PANEL_WIDTH"
 
     const Path* usable_paths "fv_paths" (int* count)
     bint unlikely "fv_unlikely" (bint condition)

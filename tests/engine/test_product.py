@@ -5,6 +5,14 @@ import scipy.sparse as sp
 from fastvec import config_context
 from fastvec._engine.product import multiply
 from fastvec._engine.threads import Crew
+from fastvec._kernels import simd
+
+
+@pytest.fixture(params=simd.path_names())
+def _each_vector_path(request):
+    simd.use_path(request.param)
+    yield
+    simd.use_path(simd.path_names()[-1])
 
 
 def summed_in_order(matrix, dense):
@@ -23,6 +31,7 @@ def operands(rows, density, width):
     return sp.csr_array(cells), random.standard_normal((200, width), np.float32)
 
 
+@pytest.mark.usefixtures("_each_vector_path")
 @pytest.mark.parametrize("width", [1, 31, 32, 33, 96])
 @pytest.mark.parametrize(("rows", "density"), [(1, 0.5), (5, 0), (90, 0.01), (90, 0.5)])
 def test_sums_each_row_in_order(rows, density, width):
