@@ -12,17 +12,23 @@ if TYPE_CHECKING:
     from sklearn.feature_extraction.text import strip_accents_unicode as strip_accents_unicode
     from sklearn.feature_extraction.text import strip_tags as strip_tags
 
+    from fastvec import plot as plot
     from fastvec._engine.config import config_context as config_context
     from fastvec._engine.config import set_config as set_config
     from fastvec.association import ppmi as ppmi
     from fastvec.bm25 import BM25Vectorizer as BM25Vectorizer
     from fastvec.cooccurrence import CooccurrenceVectorizer as CooccurrenceVectorizer
     from fastvec.count import CountVectorizer as CountVectorizer
+    from fastvec.exports import save_glove as save_glove
     from fastvec.files import read_documents as read_documents
     from fastvec.hashing import HashingVectorizer as HashingVectorizer
     from fastvec.hashing import murmur3 as murmur3
+    from fastvec.inspection import to_frame as to_frame
+    from fastvec.inspection import top_pairs as top_pairs
+    from fastvec.inspection import top_terms as top_terms
     from fastvec.tfidf import TfidfVectorizer as TfidfVectorizer
     from fastvec.tokenizer import Tokenizer as Tokenizer
+    from fastvec.word_vectors import WordVectors as WordVectors
 
 # Names load on first use, because scikit-learn takes a second to import and `--help` needs none.
 _HOMES = {
@@ -34,19 +40,26 @@ _HOMES = {
     "TfidfTransformer": "sklearn.feature_extraction.text",
     "TfidfVectorizer": "fastvec.tfidf",
     "Tokenizer": "fastvec.tokenizer",
+    "WordVectors": "fastvec.word_vectors",
     "config_context": "fastvec._engine.config",
     "murmur3": "fastvec.hashing",
     "ppmi": "fastvec.association",
     "read_documents": "fastvec.files",
+    "save_glove": "fastvec.exports",
     "set_config": "fastvec._engine.config",
     "strip_accents_ascii": "sklearn.feature_extraction.text",
     "strip_accents_unicode": "sklearn.feature_extraction.text",
     "strip_tags": "sklearn.feature_extraction.text",
+    "to_frame": "fastvec.inspection",
+    "top_pairs": "fastvec.inspection",
+    "top_terms": "fastvec.inspection",
 }
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("fastvec.plot")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,275 @@
+import io
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from gensim.models import KeyedVectors
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from fastvec import CooccurrenceVectorizer, Tokenizer, WordVectors, ppmi, word_vectors
+
+REVIEWS = [
+    "This product is good and is affordable.",
+    "This product is not good and affordable.",
+    "This product is good and cheap.",
+]
+TOPICS = [[f"{topic}{number}" for number in range(20)] for topic in ("pet", "car", "tea")]
+LABELS = np.arange(150) % 3
+DOCUMENTS = [
+    " ".join(np.random.default_rng(seed).choice(TOPICS[label], 12))
+    for seed, label in enumerate(LABELS)
+]
+
+
+@pytest.fixture
+def model():
+    return WordVectors(10).fit(DOCUMENTS)
+
+
+@pytest.mark.parametrize("power", [0, 0.5, 1])
+@pytest.mark.parametrize("method", ["svd", "pca"])
+@pytest.mark.parametrize("association", ["ppmi", "log", "count"])
+def test_agrees_with_numpy_on_a_small_matrix(association, method, power):
+    counting = {"window": 2, "weighting": "flat", "include_focus": True, "min_count": 1}
+    counts = CooccurrenceVectorizer(**counting).fit_transform(REVIEWS).toarray()
+    dense = {"ppmi": ppmi(counts).toarray(), "log": np.log1p(counts), "count": counts}[association]
+    left, values, _ = np.linalg.svd(dense - dense.mean(axis=0) * (method == "pca"))
+    left *= np.sign(left[abs(left).argmax(axis=0), range(8)])
+    model = WordVectors(6, association=association, method=method, power=power, **counting)
+    model.fit(REVIEWS)
+    assert model.vectors_.dtype == np.float32
+    np.testing.assert_allclose(model.vectors_, (left * values**power)[:, :6], atol=1e-5)
+    np.testing.assert_allclose(model.singular_values_, values[:6], rtol=1e-5)
+    shares = (left * values).var(axis=0)[:6] / dense.var(axis=0).sum()
+    np.testing.assert_allclose(model.explained_variance_ratio_, shares, atol=1e-6)
+
+
+def test_pca_at_power_one_is_scikit_learns():
+    counts = np.random.default_rng(0).poisson(0.3, (300, 300))
+    model = WordVectors(20, association="count", method="pca", power=1)
+    model.fit_matrix(counts, map(str, range(300)))
+    pca = PCA(20, svd_solver="full")
+    np.testing.assert_allclose(abs(model.vectors_), abs(pca.fit_transform(counts)), atol=1e-4)
+    np.testing.assert_allclose(model.explained_variance_ratio_, pca.explained_variance_ratio_, 1e-5)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"window": 2, "weighting": "linear", "direction": "left"},
+        {"stop_words": ["pet1"], "close_gaps": True, "max_features": 30},
+        {"vocabulary": TOPICS[1], "include_focus": True},
+        {"token_pattern": r"[a-z]+\d"},
+    ],
+)
+def test_fitting_documents_is_fitting_their_matrix(options):
+    counter = CooccurrenceVectorizer(**{"weighting": "harmonic", "min_count": 5} | options)
+    counts, fitted = counter.fit_transform(DOCUMENTS), WordVectors(5, **options).fit(DOCUMENTS)
+    np.testing.assert_array_equal(fitted.frequencies_, counter.term_counts_)
+    for words in (counter.get_feature_names_out(), dict(reversed(counter.vocabulary_.items()))):
+        from_matrix = WordVectors(5).fit_matrix(counts, words)
+        np.testing.assert_array_equal(from_matrix.vectors_, fitted.vectors_)
+        assert from_matrix.vocabulary_ == fitted.vocabulary_ == counter.vocabulary_
+
+
+def test_the_seed_decides_the_randomized_solver():
+    counts = np.random.default_rng(0).poisson(0.01, (1100, 1100))
+    first, again, other = (
+        WordVectors(4, **seed).fit_matrix(counts, map(str, range(1100))).vectors_
+        for seed in ({}, {}, {"random_state": 1})
+    )
+    np.testing.assert_array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_words_of_one_topic_are_nearest():
+    model = WordVectors(3).fit(DOCUMENTS)
+    assert {word for word, _ in model.most_similar("pet0", topn=19)} == set(TOPICS[0][1:])
+
+
+@pytest.mark.parametrize(
+    ("positive", "negative", "topn"),
+    [("pet1", [], 10), (["pet1", "car2"], "pet3", 5), ([], ["tea0"], 3), ("tea4", [], 1000)],
+)
+def test_neighbours_and_analogies_are_gensims(model, positive, negative, topn):
+    keyed = KeyedVectors(10)
+    keyed.add_vectors(list(model.words_), model.vectors_)
+    expected = keyed.most_similar(positive, negative, topn=topn)
+    actual = model.most_similar(positive, negative, topn=topn)
+    scores = [score for _, score in actual]
+    assert scores == sorted(scores, reverse=True)
+    assert dict(actual) == pytest.approx(dict(expected), abs=1e-5)
+    assert model.similarity("pet1", "pet2") == pytest.approx(keyed.similarity("pet1", "pet2"), 1e-5)
+
+
+def test_lookups_are_copies(model):
+    row = model.vocabulary_["car3"]
+    np.testing.assert_array_equal(model["car3"], model.vectors_[row])
+    np.testing.assert_array_equal(model[["pet0", "car3"]][1], model.vectors_[row])
+    model["car3"][:] = 0
+    assert model["car3"].any()
+
+
+def test_an_unknown_word_is_named(model):
+    assert "pet1" in model
+    assert "Pet1" not in model
+    for ask in (model.__getitem__, model.most_similar, lambda word: model.similarity("pet2", word)):
+        with pytest.raises(KeyError, match=r"'Pet1' is not in the vocabulary. Did you mean 'pet1'"):
+            ask("Pet1")
+
+
+def test_a_word_with_no_context_is_like_no_other():
+    model = WordVectors(2, min_count=1).fit([*REVIEWS, "alone"])
+    assert model.similarity("alone", "good") == 0
+    assert dict(model.most_similar("good"))["alone"] == 0
+    for positive in ("alone", []):
+        with pytest.raises(ValueError, match="no direction"):
+            model.most_similar(positive)
+
+
+def test_a_document_is_the_mean_of_its_known_words(model):
+    result = model.transform(["PET1 zzz pet1, car2", "zzz", "", "tea3"])
+    expected = [model["pet1", "pet1", "car2"].mean(axis=0), [0] * 10, [0] * 10, model["tea3"]]
+    assert result.dtype == np.float32
+    np.testing.assert_allclose(result, expected, atol=1e-6)
+
+
+def test_missing_and_no_documents(model):
+    assert not model.transform([None, float("nan")]).any()
+    assert model.transform([]).shape == (0, 10)
+
+
+def test_transform_keeps_one_letter_words_and_follows_set_params():
+    model = WordVectors(2, min_count=1).fit(["a cat", "a dog", "I ran"])
+    np.testing.assert_array_equal(model.transform(["A"])[0], model["a"])
+    assert not model.set_params(lowercase=False).transform(["A"]).any()
+
+
+@pytest.mark.parametrize(
+    ("options", "prepare"),
+    [({}, str), ({"input": "file"}, io.StringIO), ({"analyzer": "tokens"}, str.split)],
+)
+def test_fit_transform_takes_what_can_be_read_only_once(model, options, prepare):
+    result = WordVectors(10, **options).fit_transform(map(prepare, DOCUMENTS))
+    np.testing.assert_array_equal(result, model.transform(DOCUMENTS))
+
+
+def test_fit_transform_takes_an_arrow_stream(model):
+    stream = pa.table({"text": DOCUMENTS}).to_reader(max_chunksize=40)
+    np.testing.assert_array_equal(WordVectors(10).fit_transform(stream), model.transform(DOCUMENTS))
+
+
+def test_a_tokenizer_serves_both_fit_and_transform():
+    tokenizer = Tokenizer(stemmer="english", stop_words=["the"])
+    model = WordVectors(2, min_count=1, tokenizer=tokenizer).fit(["the cats ran", "dogs barked"])
+    assert list(model.words_) == ["bark", "cat", "dog", "ran"]
+    np.testing.assert_array_equal(model.transform(["The barking"])[0], model["bark"])
+
+
+def test_works_in_a_grid_search_over_a_pipeline():
+    pipeline = make_pipeline(WordVectors(), LogisticRegression())
+    search = GridSearchCV(pipeline, {"wordvectors__n_components": [3, 6]}, cv=2)
+    assert search.fit(DOCUMENTS, LABELS).best_score_ == 1
+
+
+def test_pandas_output_names_the_components():
+    frame = WordVectors(2).set_output(transform="pandas").fit_transform(DOCUMENTS)
+    assert list(frame.columns) == ["wordvectors0", "wordvectors1"]
+
+
+def test_pickle_keeps_the_fit_and_clone_drops_it(model):
+    size, expected = len(pickle.dumps(model)), model.transform(DOCUMENTS)
+    assert "pet1" in model
+    assert len(pickle.dumps(model)) == size
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).transform(DOCUMENTS), expected)
+    assert clone(model).get_params() == model.get_params()
+    assert not hasattr(clone(model), "vectors_")
+
+
+def test_a_new_fit_forgets_the_old_words(model):
+    assert model.transform(["pet1"]).any()
+    assert "pet1" in model
+    model.set_params(n_components=2, min_count=1).fit(REVIEWS)
+    assert "pet1" not in model
+    assert model.transform(["pet1", "good"]).any(axis=1).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("method", "step"), [("fit", "decompose"), ("fit_transform", "weighted_means")]
+)
+def test_an_interrupted_fit_leaves_the_last_one(model, monkeypatch, method, step):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    before = pickle.dumps(model)
+    monkeypatch.setattr(word_vectors, step, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        getattr(model, method)(DOCUMENTS[::3])
+    assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda model: model["a"],
+        lambda model: "a" in model,
+        lambda model: model.most_similar("a"),
+        lambda model: model.transform(["a"]),
+        lambda model: model.save_word2vec("unwritten"),
+        lambda model: model.get_feature_names_out(),
+    ],
+)
+def test_must_be_fitted_first(use):
+    with pytest.raises(NotFittedError):
+        use(WordVectors())
+
+
+def test_a_small_vocabulary_is_told_what_would_fit():
+    with pytest.raises(ValueError, match="n_components=8 or fewer"):
+        WordVectors(min_count=1).fit(REVIEWS)
+    assert WordVectors(8, min_count=1).fit(REVIEWS).vectors_.shape == (8, 8)
+
+
+def test_words_that_never_meet_are_an_error():
+    with pytest.raises(ValueError, match="no two words occur together"):
+        WordVectors(2, min_count=1).fit(["one", "word", "each"])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("n_components", 0),
+        ("n_components", 2.5),
+        ("association", "pmi"),
+        ("method", "nmf"),
+        ("power", -1),
+        ("power", float("nan")),
+        ("window", 0),
+    ],
+)
+def test_names_a_bad_parameter(name, value):
+    with pytest.raises((ValueError, TypeError), match=name):
+        WordVectors(**{"n_components": 2, name: value}).fit(DOCUMENTS)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "words", "message"),
+    [
+        (np.eye(3), ["a", "b"], "each of the 2 words"),
+        (np.ones((2, 3)), ["a", "b"], "shape"),
+        (-np.eye(2), ["a", "b"], "negative"),
+        (np.eye(2), ["a", "a"], "Duplicate"),
+        (np.eye(2), "ab", "word of each row"),
+        (np.eye(2), CooccurrenceVectorizer(), "get_feature_names_out"),
+    ],
+)
+def test_refuses_a_matrix_and_words_that_do_not_match(matrix, words, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        WordVectors(1).fit_matrix(matrix, words)
