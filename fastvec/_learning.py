@@ -227,6 +227,7 @@ class LearningVectorizer(TextVectorizer):
         vocabulary = model.vocabulary
         if vocabulary is None:
             if (fixed := self._fixed_terms(warn=False)) is None:
+                vars(self)["fixed_vocabulary_"] = False  # As in scikit-learn.
                 raise NotFittedError("Vocabulary not fitted or provided")
             vocabulary = Vocabulary(fixed)
             self._adopt(Model(vocabulary, model.weights, None, model.incomplete or _UNCOUNTED))

@@ -75,11 +75,9 @@ class TextVectorizer(VectorizerMixin):
         return plan.analysis
 
     def _overridden(self) -> set[str]:
-        return {
-            name
-            for name in OVERRIDABLE
-            if name in vars(self) or getattr(type(self), name) is not getattr(TextVectorizer, name)
-        }
+        # The whole lineage, because a user's base class can come after ours.
+        owners = [cls for cls in type(self).__mro__ if cls not in (TextVectorizer, VectorizerMixin)]
+        return {name for owner in (self, *owners) for name in vars(owner).keys() & OVERRIDABLE}
 
     def _transformer(self) -> Any:
         state = self._state()
@@ -106,4 +104,6 @@ class TextVectorizer(VectorizerMixin):
 
 
 def _analyze_tokens(decode: Any, preprocess: Any, ngrams: Any, stop_words: Any, tokens: Any) -> Any:
-    return ngrams([preprocess(token) for token in decode(tokens)], stop_words)
+    if isinstance(tokens := decode(tokens), str):
+        raise TypeError("With analyzer='tokens' a document is a list of strings, not one string.")
+    return ngrams([preprocess(token) for token in tokens], stop_words)

@@ -22,7 +22,7 @@ class WeightedVectorizer(CountVectorizer):
     @idf_.setter
     def idf_(self, values: Any) -> None:
         idf, model = as_idf(values), self._derived()
-        weights = replace(model.weights or self._unfitted_weights(), idf=idf)
+        weights = replace(self._weights_to_assign_to(model.weights), idf=idf)
         if self.vocabulary is not None:
             _check_length(idf, len(self._state()[0].terms))
         self._model = Model(self._model.vocabulary, weights, None, "its idf_ was assigned")
@@ -30,9 +30,9 @@ class WeightedVectorizer(CountVectorizer):
     def __sklearn_is_fitted__(self) -> bool:
         return self._model.weights is not None or self._model.running is not None
 
-    def _unfitted_weights(self) -> Weights:
-        """The weights of a model that is put together by hand."""
-        raise NotFittedError(f"This {type(self).__name__} is not fitted yet.")
+    def _weights_to_assign_to(self, fitted: Weights | None) -> Weights:
+        """The settings that go with an assigned `idf_`."""
+        return self._fitted_weights(fitted)
 
     def _fitted_weights(self, weights: Weights | None, width: int | None = None) -> Weights:
         if weights is None:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fastvec._engine.analysis import Analysis
 from fastvec._engine.csr import Matrix
 from fastvec._engine.idf import Weights, lucene_idf
 from fastvec._engine.patterns import WORDS
@@ -79,9 +80,17 @@ class BM25Vectorizer(WeightedVectorizer):
         return transformer.transform(queries, transformer.writer.unweighted)
 
     def _check_settings(self) -> None:
+        self._check_dtype()
+        super()._check_settings()
+
+    def _check_dtype(self) -> None:
         if np.dtype(self.dtype) not in (np.float32, np.float64):
             raise ValueError(f"BM25 weights need dtype float32 or float64; got {self.dtype!r}.")
-        super()._check_settings()
+
+    def _make_transformer(self, analysis: Analysis, /, *state: Any) -> RowTransformer:
+        self._validate_params()  # k1 and b can be tuned without another fit.
+        self._check_dtype()
+        return super()._make_transformer(analysis, *state)
 
     def _weigh(self, counts: TermCounts) -> Weights:
         mean_length = counts.length / max(counts.documents, 1)

@@ -9,7 +9,7 @@ from sklearn.feature_extraction import text as sklearn_text
 
 from fastvec._engine.analysis import Analysis
 from fastvec._engine.counting import Source
-from fastvec._engine.csr import Matrix
+from fastvec._engine.csr import Matrix, sparse_dtype
 from fastvec._engine.idf import Weights
 from fastvec._engine.patterns import WORDS
 from fastvec._engine.pruning import DOCUMENTS, OCCURRENCES, Pruning
@@ -86,16 +86,24 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
         """Return a CSR matrix with a row for each document and a column for each term."""
         return self._transformer().transform(raw_documents)
 
+    def _check_settings(self) -> None:
+        sparse_dtype(self.dtype)  # Refuse it now, and not once the corpus has been read.
+        super()._check_settings()
+
+    def _is_binary(self) -> bool:
+        return bool(self.binary) or np.dtype(self.dtype) == bool
+
     def _pruning(self) -> Pruning:
         return Pruning(
             self.min_df,
             self.max_df,
             max_features=self.max_features,
-            ranked_by=DOCUMENTS if self.binary else OCCURRENCES,
+            ranked_by=DOCUMENTS if self._is_binary() else OCCURRENCES,
         )
 
     def _writer(self, width: int, weights: Weights | None) -> RowWriter:
-        return RowWriter(Weighting(width, Tf.BINARY if self.binary else Tf.COUNT), self.dtype)
+        weighting = Weighting(width, Tf.BINARY if self._is_binary() else Tf.COUNT)
+        return RowWriter(weighting, np.intc if self.dtype is None else self.dtype)
 
     def _make_transformer(self, analysis: Analysis, /, *state: Any) -> RowTransformer:
         vocabulary: Vocabulary = state[0]

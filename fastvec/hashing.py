@@ -77,4 +77,6 @@ def murmur3(token: Any, seed: int = 0) -> Any:
         raise ValueError(f"seed must be from 0 to 2**32 - 1; got {seed}.")
     if isinstance(token, str | bytes | bytearray | memoryview):
         return hash_all([token if isinstance(token, str) else bytes(token)], seed).item()
+    if not isinstance(token, Iterable):
+        raise TypeError(f"murmur3 takes str or bytes, or several of them; got {token!r:.60}.")
     return hash_all(list(token), seed)

@@ -96,12 +96,15 @@ class TfidfVectorizer(WeightedVectorizer, sklearn_text.TfidfVectorizer):
         settings = {"norm": self.norm, "sublinear_tf": bool(self.sublinear_tf)}
         return Weights(None, {**settings, "tf": self.tf, "idf": self.idf})
 
-    def _unfitted_weights(self) -> Weights:
+    def _weights_to_assign_to(self, fitted: Weights | None) -> Weights:
         if not self.use_idf:
-            raise ValueError("`idf_` cannot be set when `use_idf=False`.")
-        return self._settings()
+            # The first sentence is scikit-learn's, slip and all, for code that matches on it.
+            raise ValueError("`idf_` cannot be set when `user_idf=False`. Pass use_idf=True.")
+        return fitted or self._settings()
 
     def _weigh(self, counts: TermCounts) -> Weights:
+        if not counts.documents:
+            raise ValueError("TF-IDF needs at least one document to learn from.")
         dtype = float_dtype(self.dtype)
         if self.idf is not None:
             return replace(self._settings(), idf=named_idf(counts, self.idf, dtype))
@@ -113,16 +116,14 @@ class TfidfVectorizer(WeightedVectorizer, sklearn_text.TfidfVectorizer):
         settings = weights.settings
         if settings["tf"] is not None:
             tf = Tf.FREQUENCY
+        elif self._is_binary():
+            tf = Tf.BINARY
         else:
-            tf = (
-                Tf.BINARY
-                if self.binary
-                else Tf.LOGARITHMIC
-                if settings["sublinear_tf"]
-                else Tf.COUNT
-            )
+            tf = Tf.LOGARITHMIC if settings["sublinear_tf"] else Tf.COUNT
+        idf, norm = weights.idf, norm_order(settings["norm"])
         return RowWriter(
-            Weighting(width, tf, weights.idf, norm_order(settings["norm"])),
+            Weighting(width, tf, idf, norm),
             float_dtype(self.dtype),
             stores_zeros=settings["tf"] is None and settings["idf"] is None,
+            checks_nan=bool(norm and idf is not None and not np.isfinite(idf).all()),
         )

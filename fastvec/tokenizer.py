@@ -78,7 +78,7 @@ class Tokenizer(NativeTokenizer, BaseEstimator):
 
     def _rules(self) -> TokenRules:
         ready = self._ready
-        if ready is None or ready[1] != self.stop_words:
+        if ready is None or not (ready[1] is self.stop_words or ready[1] == self.stop_words):
             self._ready = ready = self._make_rules(), copy(self.stop_words)
         return ready[0]
 

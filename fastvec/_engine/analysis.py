@@ -52,6 +52,7 @@ class Analysis:
     prepare: Callable[[Any, int], Any]  # From a document and its position to its text or tokens.
     takes_str: bool = False  # Whether a string can skip `prepare`; likewise bytes, as UTF-8.
     takes_bytes: bool = False
+    takes_rows: bool = True  # Whether a row of an array can be a document.
     stop_words: TermTable | None = None
     leaves_gaps: bool = False  # Whether a stop word keeps its position.
     stem: Callable[[list[str]], list[str]] | None = None
@@ -60,7 +61,7 @@ class Analysis:
 
     def chunks(self, documents: Any) -> Iterator[Chunk]:
         """At least one chunk. Only the last can be under SMALLEST_CHUNK in size."""
-        parts = open_documents(documents, rows_are_documents=not self.takes_str)
+        parts = open_documents(documents, rows_are_documents=self.takes_rows)
         if not self.takes_str and type(documents) is not list:
             parts = (as_objects(parts),)
         return with_progress(self._gather(parts), documents)

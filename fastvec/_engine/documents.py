@@ -109,7 +109,7 @@ def _is_instance(value: Any, module: str, *names: str) -> bool:
 
 def _sole_column(table: Any) -> Any:
     """A one-column table's column, and for pandas the array that holds it."""
-    if _is_instance(table, "pandas", "DataFrame"):
+    if hasattr(table, "iloc") and table.ndim == 2:  # pandas, and those that copy it, such as Dask.
         _check_one_column(table.columns)
         table = table.iloc[:, 0]
     elif _is_instance(table, "polars", "DataFrame"):
@@ -119,8 +119,10 @@ def _sole_column(table: Any) -> Any:
         _check_one_column(table.column_names)
         table = table.column(0)
     if _is_instance(table, "pandas", "Series", "Index"):
-        if table.ndim == 1 and getattr(table.dtype, "storage", "").startswith("pyarrow"):
-            return table.array.__arrow_array__()
+        table = table.to_numpy() if table.dtype == object else table.array
+    if _is_instance(table, "pandas.api.extensions", "ExtensionArray"):
+        if getattr(table.dtype, "storage", "").startswith("pyarrow"):
+            return table.__arrow_array__()
         return np.asarray(table, dtype=object)
     if _is_instance(table, "polars", "Series") and table.dtype == sys.modules["polars"].Object:
         return table.to_list()

@@ -1,15 +1,14 @@
 """Reads a vectorizer's text parameters, and decides which steps run in Python and which do not."""
 
-from collections.abc import Callable
+import warnings
 from copy import copy
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastvec._engine.alphabets import Rules, alphabet_for
 from fastvec._engine.analysis import Analysis
 from fastvec._engine.folding import Folding
-from fastvec._engine.preparation import Step, is_strict_utf8, preparer
-from fastvec._engine.shapes import recognize
+from fastvec._engine.preparation import Reading, Step, Takes, is_strict_utf8, preparer
+from fastvec._engine.shapes import Shape, recognize
 from fastvec._engine.token_rules import TokenRules, native_rules
 from fastvec._kernels.table import TermTable
 
@@ -22,7 +21,16 @@ OVERRIDABLE = _WHOLE_ANALYZER | {
     "build_tokenizer",
     "get_stop_words",
 }
-_AS_IT_IS = Rules(Folding())
+_UNFOLDED = Folding()
+
+
+class _Route(NamedTuple):
+    """The way from a decoded document to tokens. Python runs up to the user's last step."""
+
+    takes: Takes
+    steps: list[Step]
+    rules: Rules = Rules(_UNFOLDED)  # The kernels' part. With no shape, the steps give tokens.
+    tokenizer: TokenRules | None = None  # A `Tokenizer`'s, for its stop words and stemmer.
 
 
 class Plan:
@@ -31,15 +39,13 @@ class Plan:
     def __init__(self, vectorizer: Any, overridden: set[str], leaves_gaps: bool) -> None:
         # Build it even where the kernels stand in for it, for its errors and warnings.
         analyzer = vectorizer.build_analyzer()
+        self.reusable = not overridden and _has_plain_ngrams(vectorizer)
         if overridden & _WHOLE_ANALYZER or not _has_plain_ngrams(vectorizer):
-            self.analysis = Analysis(alphabet_for(_AS_IT_IS), preparer(None, [analyzer], empty=()))
-            self.reusable = False
+            self.analysis = Analysis(alphabet_for(Rules(_UNFOLDED)), preparer(None, [analyzer]))
         else:
-            analysis = _analysis(vectorizer, overridden)
-            self.analysis = replace(analysis, leaves_gaps=leaves_gaps)
-            self.reusable = not overridden  # An override may depend on anything.
-        self._tokenizer = vectorizer.tokenizer
-        self._rules = native_rules(self._tokenizer)
+            self.analysis = _analysis(vectorizer, overridden, leaves_gaps)
+        cuts = vectorizer.analyzer if callable(vectorizer.analyzer) else vectorizer.tokenizer
+        self._tokenizer, self._rules = cuts, native_rules(cuts)
         stop_words = vectorizer.stop_words
         self._stop_words = stop_words if isinstance(stop_words, list | set) else None
         self._stop_words_then = copy(self._stop_words)
@@ -52,101 +58,120 @@ class Plan:
 
 
 def _has_plain_ngrams(vectorizer: Any) -> bool:
-    return (
-        callable(vectorizer.analyzer) or 1 <= vectorizer.ngram_range[0] <= vectorizer.ngram_range[1]
-    )
+    return callable(vectorizer.analyzer) or vectorizer.ngram_range[0] >= 1
 
 
-def _analysis(vectorizer: Any, overridden: set[str]) -> Analysis:
+def _analysis(vectorizer: Any, overridden: set[str], leaves_gaps: bool) -> Analysis:
+    route = _route(vectorizer, overridden)
     decode = vectorizer.decode if "decode" in overridden else None
-    reading = (vectorizer.input, vectorizer.encoding, vectorizer.decode_error, decode)
-    if callable(vectorizer.analyzer):
-        return Analysis(alphabet_for(_AS_IT_IS), preparer(reading, [vectorizer.analyzer], empty=()))
-
-    # Steps run in Python up to the user's last one. The kernels do the rest.
-    folding = _own_folding(vectorizer, overridden)
-    steps: list[Step] = [] if folding else [vectorizer.build_preprocessor()]
-    unit = "word" if vectorizer.analyzer == "tokens" else vectorizer.analyzer
-    stop_words = set(vectorizer.get_stop_words() or ()) if unit == "word" else set()
-    stem = None
-    if vectorizer.analyzer == "tokens":
-        rules, steps = Rules(folding or Folding()), [_each_token(steps)] if steps else []
-    elif unit != "word":
-        rules = Rules(folding or Folding(), recognize(r"\S+"))
-    elif "build_tokenizer" not in overridden and (tokens := native_rules(vectorizer.tokenizer)):
-        _check_agreement(folding, stop_words, tokens)
-        if folding and folding.strip_accents:
-            steps.append(folding)
-        stop_words, stem = stop_words | tokens.stop_words, tokens.stem
-        rules = Rules(tokens.fold, recognize(tokens.pattern.pattern), tokens.split_unspaced)
-        if rules.shape is None:
-            rules, steps = _AS_IT_IS, [*steps, tokens.cut]
-    else:
-        by_pattern = vectorizer.tokenizer is None and "build_tokenizer" not in overridden
-        by_pattern = by_pattern and isinstance(vectorizer.token_pattern, str)
-        rules = Rules(
-            folding or Folding(), (by_pattern and recognize(vectorizer.token_pattern)) or None
-        )
-        if rules.shape is None:
-            if folding and folding != Folding():
-                steps.append(folding if folding.strip_accents else str.lower)
-            rules, steps = _AS_IT_IS, [*steps, vectorizer.build_tokenizer()]
-
-    gives_text = rules.shape is not None
-    in_place = gives_text and not steps and decode is None and vectorizer.input == "content"
-    prepare = preparer(
-        reading,
-        steps,
-        empty="" if gives_text else (),
-        takes=_what_it_takes(vectorizer, overridden, folding),
-    )
+    reading = Reading(vectorizer.input, vectorizer.encoding, vectorizer.decode_error, decode)
+    gives_text = route.rules.shape is not None
+    in_place = gives_text and not route.steps and reading.passes_strings
     return Analysis(
-        alphabet_for(rules),
-        prepare,
+        alphabet_for(route.rules),
+        preparer(reading, route.steps, takes=route.takes, gives_text=gives_text),
         takes_str=in_place,
-        takes_bytes=in_place and is_strict_utf8(vectorizer.encoding, vectorizer.decode_error),
-        stop_words=TermTable(w for w in stop_words if isinstance(w, str)) if stop_words else None,
-        stem=stem,
-        unit=unit,
-        ngram_range=tuple(vectorizer.ngram_range),
+        takes_bytes=in_place and is_strict_utf8(reading.encoding, reading.decode_error),
+        takes_rows=route.takes != "text",
+        stop_words=_stop_words(vectorizer, route.tokenizer),
+        leaves_gaps=leaves_gaps,
+        stem=route.tokenizer.stem if route.tokenizer else None,
+        unit=vectorizer.analyzer if vectorizer.analyzer in ("char", "char_wb") else "word",
+        ngram_range=(1, 1) if callable(vectorizer.analyzer) else tuple(vectorizer.ngram_range),
     )
 
 
-def _own_folding(vectorizer: Any, overridden: set[str]) -> Folding | None:
-    """What the vectorizer does before cutting, unless the user's code has a part in that."""
-    if vectorizer.preprocessor is not None or "build_preprocessor" in overridden:
-        return None
-    if callable(vectorizer.strip_accents):
-        return None
+def _route(vectorizer: Any, overridden: set[str]) -> _Route:
+    if callable(vectorizer.analyzer):
+        return _by_callable(_UNFOLDED, vectorizer.analyzer)
+    preprocess = _preprocessing(vectorizer, overridden)
+    if vectorizer.analyzer == "tokens":
+        return _already_cut(preprocess)
+    if vectorizer.analyzer in ("char", "char_wb"):
+        return _by_scanner(preprocess, recognize(r"\S+"))
+    tokenize = vectorizer.build_tokenizer()
+    if vectorizer.tokenizer is not None or "build_tokenizer" in overridden:
+        _check_agreement(vectorizer, overridden, native_rules(tokenize))
+        return _by_callable(preprocess, tokenize)
+    if isinstance(pattern := vectorizer.token_pattern, str) and (shape := recognize(pattern)):
+        return _by_scanner(preprocess, shape)
+    return _Route(_first_takes(preprocess), [*_in_python(preprocess), tokenize])
+
+
+def _preprocessing(vectorizer: Any, overridden: set[str]) -> Step:
+    """What happens before cutting: a `Folding`, unless the user's code has a part in it."""
+    if _replaces_preprocessing(vectorizer, overridden) or callable(vectorizer.strip_accents):
+        return vectorizer.build_preprocessor()
     return Folding(bool(vectorizer.lowercase), None, vectorizer.strip_accents or None)
 
 
-def _what_it_takes(vectorizer: Any, overridden: set[str], folding: Folding | None) -> Any:
-    if vectorizer.analyzer == "tokens":
-        return "tokens"
-    users_tokenizer = "build_tokenizer" in overridden or not (
-        vectorizer.tokenizer is None or native_rules(vectorizer.tokenizer)
-    )
-    if folding is None or (
-        folding == Folding() and vectorizer.analyzer == "word" and users_tokenizer
-    ):
-        return "anything"  # The user's own code is the first to see it.
-    return "text"
+def _replaces_preprocessing(vectorizer: Any, overridden: set[str]) -> bool:
+    return vectorizer.preprocessor is not None or "build_preprocessor" in overridden
 
 
-def _each_token(steps: list[Step]) -> Callable[[Any], list[Any]]:
-    (preprocess,) = steps
-    return lambda tokens: [preprocess(token) for token in tokens]
+def _already_cut(preprocess: Step) -> _Route:
+    if isinstance(preprocess, Folding):
+        return _Route("tokens", [], Rules(preprocess))
+    return _Route("tokens", [lambda tokens: [preprocess(token) for token in tokens]])
 
 
-def _check_agreement(folding: Folding | None, stop_words: set[str], tokens: TokenRules) -> None:
-    if folding and folding.lowercase and not tokens.fold.lowercase:
-        raise ValueError(
-            "The vectorizer's lowercase=True would undo Tokenizer(lowercase=False). "
-            "Pass lowercase=False to the vectorizer too."
-        )
-    if stop_words and tokens.stem is not None:
+def _by_scanner(preprocess: Step, shape: Shape | None) -> _Route:
+    if isinstance(preprocess, Folding):
+        return _Route("text", [], Rules(preprocess, shape))
+    return _Route("anything", [preprocess], Rules(_UNFOLDED, shape))
+
+
+def _by_callable(preprocess: Step, tokenize: Step) -> _Route:
+    steps, takes = _in_python(preprocess), _first_takes(preprocess)
+    if (tokens := native_rules(tokenize)) is None:
+        return _Route(takes if steps else "anything", [*steps, tokenize])
+    if preprocess == Folding(lowercase=True):
+        steps = []  # The Tokenizer lowercases too, or `_check_agreement` would have refused it.
+    if (shape := recognize(tokens.pattern.pattern)) is None:
+        return _Route(takes, [*steps, tokens.cut], tokenizer=tokens)
+    return _Route(takes, steps, Rules(tokens.fold, shape, tokens.split_unspaced), tokens)
+
+
+def _in_python(preprocess: Step) -> list[Step]:
+    if preprocess == _UNFOLDED:
+        return []
+    return [str.lower if preprocess == Folding(lowercase=True) else preprocess]
+
+
+def _first_takes(preprocess: Step) -> Takes:
+    """Our own steps need text. The user's may take any object."""
+    return "text" if isinstance(preprocess, Folding) else "anything"
+
+
+def _stop_words(vectorizer: Any, tokens: TokenRules | None) -> TermTable | None:
+    words = set(tokens.stop_words if tokens else ())
+    if vectorizer.analyzer in ("word", "tokens"):
+        words.update(word for word in vectorizer.get_stop_words() or () if isinstance(word, str))
+    return TermTable(words) if words else None
+
+
+def _check_agreement(vectorizer: Any, overridden: set[str], tokens: TokenRules | None) -> None:
+    """A `Tokenizer` and the vectorizer's own options must not quietly undo each other."""
+    if tokens is None:
+        return
+    if tokens.stem is not None and vectorizer.get_stop_words():
         raise ValueError(
             "The vectorizer's stop_words would be compared with stems, and miss 'veri' and 'onli'. "
             "Move them into the tokenizer: Tokenizer(stop_words=..., stemmer=...)."
         )
+    if _replaces_preprocessing(vectorizer, overridden):
+        return
+    if vectorizer.lowercase and not tokens.fold.lowercase:
+        raise ValueError(
+            "The vectorizer's lowercase=True would undo Tokenizer(lowercase=False). "
+            "Pass lowercase=False to the vectorizer too."
+        )
+    if isinstance(vectorizer.strip_accents, str):
+        strip = vectorizer.build_preprocessor()
+        stop_words = tokens.stop_words
+        if missed := [word for word in stop_words if tokens.fold(strip(word)) not in stop_words]:
+            warnings.warn(
+                f"The vectorizer's strip_accents runs first, so the Tokenizer's stop words "
+                f"{sorted(missed)[:10]} cannot match. Use Tokenizer(strip_accents=True) instead.",
+                stacklevel=2,
+            )

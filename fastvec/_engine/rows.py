@@ -25,8 +25,16 @@ Piece = tuple[Rows, Ids | None]  # Rows, and the column of each id if that is no
 class RowWriter:
     """Writes rows into a matrix, with their weights."""
 
-    def __init__(self, weighting: Weighting, dtype: Any, *, stores_zeros: bool = True) -> None:
-        self.weighting, self.dtype, self.stores_zeros = weighting, sparse_dtype(dtype), stores_zeros
+    def __init__(
+        self,
+        weighting: Weighting,
+        dtype: Any,
+        *,
+        stores_zeros: bool = True,
+        checks_nan: bool = False,
+    ) -> None:
+        self.weighting, self.dtype = weighting, sparse_dtype(dtype)
+        self.stores_zeros, self.checks_nan = stores_zeros, checks_nan
         self._written: Any = np.dtype(np.int64 if self.dtype.kind in "biu" else np.float64)
         if self.dtype == np.float32:
             self._written = self.dtype
@@ -66,6 +74,11 @@ class RowWriter:
         return self._finish(arrays)
 
     def _finish(self, arrays: Arrays) -> Matrix:
+        if self.checks_nan and np.isnan(arrays[0]).any():
+            raise ValueError(
+                "A row cannot be normalized, because idf_ holds infinity or NaN for one of its "
+                "terms. With smooth_idf=False, a term that fit never saw has an infinite idf."
+            )
         if self._written != self.dtype:
             check_fit(arrays[0], self.dtype)
             arrays = (arrays[0].astype(self.dtype), *arrays[1:])

@@ -1,7 +1,6 @@
 """Recognizes the token patterns that the scanner can run."""
 
 import re
-import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 from re import _compiler, _constants, _parser  # type: ignore[attr-defined]
@@ -32,9 +31,7 @@ class Shape:
 @lru_cache(maxsize=64)
 def recognize(pattern: str) -> Shape | None:
     """The shape whose tokens are those of ``re.findall(pattern, ...)``, if there is one."""
-    re.compile(pattern)
-    with warnings.catch_warnings(action="ignore"):  # Compiling has given them once already.
-        parsed = _parser.parse(pattern)
+    parsed = _parser.parse(pattern)
     nodes = _without_group(list(parsed))
     starts, ends = nodes[:1] == [_BOUNDARY], nodes[1:][-1:] == [_BOUNDARY]
     nodes = nodes[starts : len(nodes) - ends]

@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from fastvec._kernels import simd
+
+pytest.register_assert_rewrite("support")
+
+# Every run tries the same examples. `--hypothesis-profile=thorough` tries many new ones.
+settings.register_profile(
+    "steady",
+    max_examples=40,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "thorough", settings.get_profile("steady"), max_examples=1000, derandomize=False
+)
+settings.load_profile("steady")
+
+
+@pytest.fixture(params=simd.path_names())
+def vector_path(request):
+    """Run the test once on each set of vector instructions that this processor has."""
+    simd.use_path(request.param)
+    yield request.param
+    simd.use_path(simd.path_names()[-1])
