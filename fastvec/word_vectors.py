@@ -132,7 +132,7 @@ stop_words, token_pattern, analyzer
         """Learn the vectors from the documents `X`."""
         self._validate_params()
         counter = CooccurrenceVectorizer(**self._values(_COUNTING_RULES))
-        counts = sp.csr_array(counter.fit_transform(X))
+        counts = checked_csr(counter.fit_transform(X), counts=True)  # Weights may be negative.
         return self._reduce(counts, counter.get_feature_names_out(), counter.term_counts_)
 
     def fit_matrix(self, matrix: Any, words: Iterable[str] | Mapping[str, int]) -> Self:
@@ -235,7 +235,7 @@ stop_words, token_pattern, analyzer
         """The same documents in a form that can be read twice."""
         if self.input != "file" and isinstance(documents, Sized | BlockSource):
             return documents
-        items = as_objects(open_documents(documents, rows_are_documents=self.analyzer != "word"))
+        items = as_objects(open_documents(documents))
         return list(map(_kept_file, items) if self.input == "file" else items)
 
     def _reduce(

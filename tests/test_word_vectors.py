@@ -237,6 +237,11 @@ def test_a_small_vocabulary_is_told_what_would_fit():
     assert WordVectors(8, min_count=1).fit(REVIEWS).vectors_.shape == (8, 8)
 
 
+def test_weights_that_make_negative_counts_are_an_error():
+    with pytest.raises(ValueError, match="negative"):
+        WordVectors(2, window=2, weighting=[1, -1]).fit(DOCUMENTS)
+
+
 def test_words_that_never_meet_are_an_error():
     with pytest.raises(ValueError, match="no two words occur together"):
         WordVectors(2, min_count=1).fit(["one", "word", "each"])
