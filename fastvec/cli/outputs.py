@@ -22,6 +22,7 @@ from fastvec.files import Corpus
 _WORD2VEC = (".vec", ".txt", ".bin")
 # Small enough to be still in cache when it is written, after its checksum.
 _PIECE_BYTES = 1 << 20
+_FLUSH_BYTES = 1 << 24
 
 
 class Outputs:
@@ -144,6 +145,14 @@ def _write_npz(file: BinaryIO, matrix: Any) -> None:
                 content = array.ravel().view(np.uint8).data
                 for start in range(0, len(content), _PIECE_BYTES):
                     member.write(content[start : start + _PIECE_BYTES])
+                    if start % _FLUSH_BYTES == 0:
+                        _start_flush(file)
+
+
+def _start_flush(file: BinaryIO) -> None:
+    """Have the disk work while we write, and hand back the memory that it has finished with."""
+    if sys.platform == "linux":
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _write_matrix_market(file: BinaryIO, matrix: Any) -> None:

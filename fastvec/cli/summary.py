@@ -23,7 +23,7 @@ _ROWS_SEARCHED = 10_000
 def describe(matrix: Any, model: Any, corpus: Corpus) -> str:
     if isinstance(model, fastvec.CooccurrenceVectorizer):
         sizes, lines = [_many(matrix.shape[0], "word")], _pairs(matrix, model)
-    elif matrix is getattr(model, "vectors_", None):
+    elif hasattr(model, "vectors_") and model.vectors_ is matrix:
         sizes = [_many(matrix.shape[0], "word"), _many(matrix.shape[1], "dimension")]
         lines = _neighbours(model)
     else:

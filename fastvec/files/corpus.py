@@ -11,9 +11,9 @@ from fastvec._engine.documents import iter_documents
 from fastvec.files.delimited import DelimitedTable
 from fastvec.files.json_lines import JsonTable
 from fastvec.files.parquet import ParquetTable
-from fastvec.files.sources import Source
+from fastvec.files.sources import Source, read_each
 from fastvec.files.table import Options, Table
-from fastvec.files.text import BLOCK_BYTES, read_lines, read_whole
+from fastvec.files.text import BLOCK_BYTES, decode_whole, read_lines
 
 _TABLES: dict[str, type[Table]] = {
     "csv": DelimitedTable,
@@ -64,23 +64,23 @@ class Corpus(BlockSource):
 
         Every document has a "file", and one that is a line of text has a "line".
         """
-        for source in self.sources:
-            format = self.format_of(source)
+        for format, sources in groupby(self.sources, self.format_of):
             if format in _TABLES:
-                with self._open_table(source, format) as table:
-                    yield from table.records(names, {"file": source.name})
+                for source in sources:
+                    with self._open_table(source, format) as table:
+                        yield from table.records(names, {"file": source.name})
                 continue
             known = ("file", "line") if format == "lines" else ("file",)
             if unknown := [name for name in names if name not in known]:
                 raise ValueError(
-                    f"{source.name} is not a table, so it has no column {unknown[0]!r} to keep, "
-                    f"only {' and '.join(map(repr, known))}."
+                    f"{next(sources).name} is not a table, so it has no column {unknown[0]!r} to "
+                    f"keep, only {' and '.join(map(repr, known))}."
                 )
-            record = {"file": source.name} if "file" in names else {}
             if format == "whole":
-                yield [json.dumps(record)]
+                yield [f'{{"file": {json.dumps(source.name)}}}' for source in sources]
             else:
-                yield from self._line_records(source, json.dumps(record), "line" in names)
+                for source in sources:
+                    yield from self._line_records(source, names)
 
     def format_of(self, source: Source) -> str:
         if self._options.format is not None:
@@ -99,8 +99,8 @@ class Corpus(BlockSource):
     def _whole_files(self, sources: Iterator[Source]) -> Iterator[list[str]]:
         texts: list[str] = []
         size = 0
-        for source in sources:
-            texts.append(read_whole(source, self._options.encoding))
+        for source, data in read_each(sources):
+            texts.append(decode_whole(source, data, self._options.encoding))
             size += len(texts[-1])
             if size >= BLOCK_BYTES:
                 yield texts
@@ -108,10 +108,11 @@ class Corpus(BlockSource):
         if texts:
             yield texts
 
-    def _line_records(self, source: Source, record: str, numbered: bool) -> Iterator[list[str]]:
-        opening = record[:-1] + (', "line": ' if record != "{}" else '"line": ')
+    def _line_records(self, source: Source, names: Sequence[str]) -> Iterator[list[str]]:
+        values = {"file": json.dumps(source.name).replace("%", "%%"), "line": "%(line)d"}
+        template = "{" + ", ".join(f'"{name}": {values[name]}' for name in names) + "}"
         first = 1
         for block in read_lines(source, self._options.encoding):
             lines = range(first, first + len(block.starts))
-            yield [f"{opening}{line}}}" for line in lines] if numbered else [record] * len(lines)
+            yield [template % {"line": line} for line in lines]
             first = lines.stop

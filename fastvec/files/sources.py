@@ -13,8 +13,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any
+
+from fastvec._engine.threads import Crew
+from fastvec._kernels.small_files import BATCH_FILES, read_small_files
 
 STANDARD_INPUT = "-"
 
@@ -58,13 +62,11 @@ class Source:
             except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
                 raise ValueError(f"{self.name} cannot be decompressed: {error}.") from error
 
-    def read(self) -> bytes:
-        if self.is_compressed:
-            with self.open() as file:
-                return file.read()
-        # Setting up a buffer takes as long as reading a small file.
-        with open(self.path, "rb", buffering=0) as file:
-            return file.read()
+    @property
+    def c_path(self) -> bytes:
+        """The path for C's ``fopen``, or nothing if that would not give the file's text."""
+        in_reach = sys.platform != "win32" or self.path.isascii()
+        return os.fsencode(self.path) if in_reach and not self.is_compressed else b""
 
 
 class Pipe(Source):
@@ -81,6 +83,21 @@ class Pipe(Source):
                 with open(self.origin, "rb") as pipe:
                     shutil.copyfileobj(pipe, copy)
         return copy.name
+
+
+def read_each(sources: Iterator[Source]) -> Iterator[tuple[Source, bytes]]:
+    """Each file with all its bytes. Small ones are read ahead, on every thread."""
+
+    def read_batch(batch: dict[Source, bytes]) -> Iterator[tuple[Source, bytes | None]]:
+        return zip(batch, read_small_files(list(batch.values())), strict=True)
+
+    batches = iter(lambda: {source: source.c_path for source in islice(sources, BATCH_FILES)}, {})
+    with Crew() as crew:
+        for source, data in chain.from_iterable(crew.map(read_batch, batches)):
+            if data is None:
+                with source.open() as file:
+                    data = file.read()
+            yield source, data
 
 
 def find_sources(name: str) -> Iterator[Source]:

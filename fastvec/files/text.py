@@ -57,9 +57,8 @@ def read_lines(
             yield block
 
 
-def read_whole(source: Source, encoding: str | None) -> str:
-    """The file's text, with every line end as LF."""
-    data = source.read()
+def decode_whole(source: Source, data: bytes, encoding: str | None) -> str:
+    """The text of the file that holds `data`, with every line end as LF."""
     try:
         text = data.decode(_choose_encoding(source, data[:_HEAD_BYTES], encoding))
     except UnicodeDecodeError:

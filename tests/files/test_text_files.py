@@ -117,6 +117,20 @@ def test_a_folder_is_its_visible_files_in_sorted_order(write):
     assert list(read_documents("in")) == ["", "packed", "é", "x,y\n1,2"]
 
 
+def test_a_folder_of_small_and_large_files_keeps_its_order(write):
+    texts = [
+        f"{i:03}é".ljust([4, 65_534, 65_535, 65_536][i % 4] if i % 7 == 0 else 9)
+        for i in range(200)
+    ]
+    for content in texts:
+        write(f"in/{content[:4]}", content)
+    corpus = read_documents("in")
+    assert list(corpus) == texts
+    os.remove("in/100é")
+    with pytest.raises(FileNotFoundError, match="100é"):
+        list(corpus)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Links need a privilege.")
 def test_links_in_a_folder_are_followed_or_refused_but_never_skipped(write):
     write("in/a.txt", "a")

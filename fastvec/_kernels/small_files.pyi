@@ -1,0 +1,3 @@
+BATCH_FILES: int
+
+def read_small_files(paths: list[bytes]) -> list[bytes | None]: ...
