@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import signal
 import sys
 import warnings
@@ -13,6 +14,8 @@ from fastvec.cli.process import import_scikit_learn, prepare_process
 from fastvec.cli.terminal import printable
 
 _FAILED, _MISUSED = 1, 2
+# The readers' errors spell an option both ways.
+_PYTHON_SPELLING = re.compile(r" \(\w+=[^()]* in Python\)")
 
 
 def run() -> NoReturn:
@@ -56,7 +59,7 @@ def _explain(error: Exception) -> object:
         return "Out of memory."
     if isinstance(error, KeyError) and error.args:
         return error.args[0]
-    return str(error) or type(error).__name__
+    return _PYTHON_SPELLING.sub("", str(error)) or type(error).__name__
 
 
 def _report(kind: str, message: object) -> None:

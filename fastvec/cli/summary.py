@@ -95,7 +95,7 @@ def _pairs(matrix: Any, model: Any) -> Iterator[str]:
 
 
 def _column(title: str, pairs: list[tuple[str, str, float]]) -> list[str]:
-    names = [shortened(f"{focus} {context}", _TERM_CELLS) for focus, context, _ in pairs]
+    names = [shortened(f"{focus} + {context}", _TERM_CELLS) for focus, context, _ in pairs]
     scores = [_number(score) for _, _, score in pairs]
     cells, digits = max(map(width, names)), max(map(len, scores))
     rows = zip(names, scores, strict=True)
