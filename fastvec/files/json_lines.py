@@ -61,10 +61,8 @@ class JsonTable(TextTable):
             return run(f"(SELECT json {cells} FROM {records})")
         except self._errors:
             # DuckDB's line numbers leave out blank lines, and its `error()` knows none.
-            lines = [] if self._is_array else piece.data.split(b"\n")
-            for number, line in enumerate(lines, piece.first_line):
-                if fault := self._fault(line):
-                    raise ValueError(f"{self._source.name}, line {number}: {fault}.") from None
+            if found := self._first_fault(piece):
+                raise ValueError(f"{self._source.name}, line {found[0]}: {found[1]}.") from None
             raise
 
     def _pointer(self, column: int) -> str:
@@ -96,6 +94,16 @@ class JsonTable(TextTable):
         cell = f"c{column}"
         is_string = f"{self._kind(column)} = 'VARCHAR'"
         return f"CASE WHEN {is_string} THEN {is_prose(cell)} WHEN {cell} != 'NaN' THEN false END"
+
+    def _first_fault(self, piece: Piece) -> tuple[int, str] | None:
+        if self._is_array:
+            try:
+                json.loads(piece.data)
+            except json.JSONDecodeError as error:
+                return error.lineno, f"not one JSON array ({error.msg})"
+            return None
+        lines = enumerate(piece.data.split(b"\n"), piece.first_line)
+        return next(((line, fault) for line, text in lines if (fault := self._fault(text))), None)
 
     def _fault(self, line: bytes) -> str | None:
         try:

@@ -164,11 +164,6 @@ def test_options_settle_it(write, content, options):
     assert list(read_documents(write("a.dat", content), format="csv", **options)) == ["é", "b"]
 
 
-def test_a_path_is_never_a_pattern_or_a_column(write):
-    write("c1=x/a1.csv", "text\nwrong\n")
-    assert list(read_documents(write("c1=x/a[1].csv", CLEAN))) == TEXTS
-
-
 def test_with_a_column_the_files_of_a_folder_are_tables(write):
     write("in/_SUCCESS", "")
     write("in/part-0.CSV.gz", gzip.compress(CLEAN.encode()))

@@ -67,3 +67,8 @@ def test_records_without_keys_are_not_passed_over(write):
     assert list(read_documents(write("a.jsonl", ""))) == []
     with pytest.raises(ValueError, match="no record is a JSON object"):
         list(read_documents(write("a.jsonl", "1\n2\n")))
+
+
+def test_a_broken_array_is_an_error_with_its_line(write):
+    with pytest.raises(ValueError, match=r"a\.json, line 3: not one JSON array"):
+        list(read_documents(write("a.json", '[\n{"text": "a"},\n{"text": b}\n]')))

@@ -49,3 +49,9 @@ def test_a_truncated_file_is_an_error_that_names_it(save, write):
     path = write("cut.parquet", Path(save(text=TEXTS)).read_bytes()[:-20])
     with pytest.raises(ValueError, match=r"cut\.parquet cannot be read"):
         list(read_documents(path))
+
+
+def test_a_path_is_never_a_pattern_or_a_column(save, write):
+    write("text=x/a1.parquet", Path(save(text=["wrong"])).read_bytes())
+    path = write("text=x/a[1].parquet", Path(save(text=["right"])).read_bytes())
+    assert list(read_documents(path)) == ["right"]
