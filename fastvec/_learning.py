@@ -155,7 +155,9 @@ class LearningVectorizer(TextVectorizer):
         return result
 
     def _adopt(self, model: Model) -> None:
-        vars(self).update(_model=model, _ready=None, fixed_vocabulary_=self.vocabulary is not None)
+        self.__dict__.update(
+            _model=model, _ready=None, fixed_vocabulary_=self.vocabulary is not None
+        )
 
     def _fixed_terms(self, *, warn: bool = True) -> TermTable | None:
         checked = SimpleNamespace(vocabulary=self.vocabulary)
@@ -227,7 +229,7 @@ class LearningVectorizer(TextVectorizer):
         vocabulary = model.vocabulary
         if vocabulary is None:
             if (fixed := self._fixed_terms(warn=False)) is None:
-                vars(self)["fixed_vocabulary_"] = False  # As in scikit-learn.
+                self.__dict__["fixed_vocabulary_"] = False  # As in scikit-learn.
                 raise NotFittedError("Vocabulary not fitted or provided")
             vocabulary = Vocabulary(fixed)
             self._adopt(Model(vocabulary, model.weights, None, model.incomplete or _UNCOUNTED))

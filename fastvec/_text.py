@@ -8,7 +8,7 @@ from typing import Any
 from fastvec._engine.analysis import Analysis
 from fastvec._engine.csr import Matrix
 from fastvec._engine.patterns import WORDS, WORDS_OF_ANY_LENGTH
-from fastvec._engine.planning import OVERRIDABLE, Plan
+from fastvec._engine.planning import OVERRIDABLE, Plan, check_agreement
 from fastvec._engine.sklearn_private import StrOptions, VectorizerMixin
 
 # Parameters that decide which terms a document has.
@@ -40,7 +40,7 @@ class TextVectorizer(VectorizerMixin):
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
         if not name.startswith("_") or name in OVERRIDABLE:
-            vars(self).pop("_plan", None)
+            self.__dict__.pop("_plan", None)
 
     def __getstate__(self) -> dict[str, Any]:
         state: Any = super().__getstate__()
@@ -58,6 +58,8 @@ class TextVectorizer(VectorizerMixin):
         if self.analyzer == "tokens":
             preprocess, stop_words = self.build_preprocessor(), self.get_stop_words()
             return partial(_analyze_tokens, self.decode, preprocess, self._word_ngrams, stop_words)
+        if self.analyzer == "word" and self.tokenizer is not None:
+            check_agreement(self, self._overridden())
         return super().build_analyzer()
 
     def _store(self, arguments: dict[str, Any]) -> None:
@@ -76,8 +78,13 @@ class TextVectorizer(VectorizerMixin):
 
     def _overridden(self) -> set[str]:
         # The whole lineage, because a user's base class can come after ours.
-        owners = [cls for cls in type(self).__mro__ if cls not in (TextVectorizer, VectorizerMixin)]
-        return {name for owner in (self, *owners) for name in vars(owner).keys() & OVERRIDABLE}
+        owners = [self, *type(self).__mro__]
+        return {
+            name
+            for owner in owners[: owners.index(VectorizerMixin)]
+            if owner is not TextVectorizer
+            for name in OVERRIDABLE.intersection(vars(owner))
+        }
 
     def _transformer(self) -> Any:
         state = self._state()

@@ -130,6 +130,11 @@ class CooccurrenceVectorizer(LearningVectorizer, BaseEstimator):
     def _pruning(self) -> Pruning:
         return Pruning(min_count=self.min_count, max_features=self.max_features)
 
+    def _transformer(self) -> Any:
+        if not isinstance(self.weighting, str):
+            self._ready = None  # A sequence of weights can change in place.
+        return super()._transformer()
+
     def _make_transformer(self, analysis: Analysis, /, *state: Any) -> WindowTransformer:
         self._validate_params()
         return WindowTransformer(analysis, state[0].terms, self._rule())

@@ -17,7 +17,11 @@ from fastvec._kernels.weights import Tf, Weighting
 from fastvec._text import ANALYZERS, TextVectorizer
 
 
-class HashingVectorizer(TextVectorizer, sklearn_text.HashingVectorizer, auto_wrap_output_keys=None):
+class HashingVectorizer(
+    TextVectorizer,
+    sklearn_text.HashingVectorizer,
+    auto_wrap_output_keys=None,  # type: ignore[call-arg]
+):
     """Turn documents into a sparse matrix whose columns are hashes of terms. It learns nothing.
 
     It takes the parameters of :class:`sklearn.feature_extraction.text.HashingVectorizer`, and also

@@ -70,7 +70,7 @@ class Tokenizer(NativeTokenizer, BaseEstimator):
         self.split_unspaced = split_unspaced
 
     def __setattr__(self, name: str, value: Any) -> None:
-        vars(self).pop("_ready", None)
+        self.__dict__.pop("_ready", None)
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:

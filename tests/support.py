@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction import text as sklearn_text
 
 import fastvec
+from fastvec._engine import patterns
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
 
@@ -114,6 +115,8 @@ def twin(vectorizer):
     """scikit-learn's vectorizer with the same parameters."""
     parameters = vectorizer.get_params(deep=False)
     assert (parameters.pop("tf", None), parameters.pop("idf", None)) == (None, None)
+    if parameters["analyzer"] != "word" and parameters["token_pattern"] is patterns.WORDS:
+        del parameters["token_pattern"]  # Or it would warn that the pattern is unused.
     return getattr(sklearn_text, type(vectorizer).__name__)(**parameters)
 
 

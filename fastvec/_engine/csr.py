@@ -1,7 +1,7 @@
 """Makes the SciPy matrices that users get."""
 
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -10,7 +10,7 @@ from sklearn import get_config
 
 INT32_LIMIT = np.iinfo(np.int32).max
 
-Matrix = scipy.sparse.csr_matrix | scipy.sparse.csr_array
+Matrix: TypeAlias = scipy.sparse.csr_matrix | scipy.sparse.csr_array
 Arrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
@@ -32,22 +32,23 @@ def as_matrix(arrays: Arrays, width: int) -> Matrix:
 def check_fit(counts: NDArray[Any], dtype: np.dtype[Any]) -> None:
     """Refuse counts that `dtype` would wrap or make infinite."""
     if dtype.kind in "iuf" and len(counts):
-        limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+        if dtype.kind == "f":
+            least, most = float(np.finfo(dtype).min), float(np.finfo(dtype).max)
+        else:
+            least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
         for count in (counts.max().item(), counts.min().item()):
-            if not limits.min <= count <= limits.max:
+            if not least <= count <= most:
                 raise ValueError(
                     f"A count of {count:.0f} does not fit dtype={dtype.name}. Choose a wider dtype."
                 )
 
 
 def sparse_dtype(dtype: Any) -> np.dtype[Any]:
-    """`dtype` as SciPy takes it, or SciPy's error."""
-    return _checked_dtype(np.dtype(dtype))
-
-
-@cache
-def _checked_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return scipy.sparse.csr_array((1, 1), dtype=dtype).dtype
+    """`dtype`, if SciPy can compute with it. Older versions would make the matrix regardless."""
+    checked = np.dtype(dtype)
+    if checked.char not in "?bBhHiIlLqQfdgFDG" or not checked.isnative:
+        raise ValueError(f"scipy.sparse does not support dtype={checked}.")
+    return checked
 
 
 @cache

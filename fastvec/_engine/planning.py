@@ -2,6 +2,7 @@
 
 import warnings
 from copy import copy
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fastvec._engine.alphabets import Rules, alphabet_for
@@ -90,9 +91,10 @@ def _route(vectorizer: Any, overridden: set[str]) -> _Route:
     if vectorizer.analyzer in ("char", "char_wb"):
         return _by_scanner(preprocess, recognize(r"\S+"))
     tokenize = vectorizer.build_tokenizer()
-    if vectorizer.tokenizer is not None or "build_tokenizer" in overridden:
-        _check_agreement(vectorizer, overridden, native_rules(tokenize))
+    if tokenize is vectorizer.tokenizer:
         return _by_callable(preprocess, tokenize)
+    if "build_tokenizer" in overridden:
+        return _by_python(preprocess, tokenize)
     if isinstance(pattern := vectorizer.token_pattern, str) and (shape := recognize(pattern)):
         return _by_scanner(preprocess, shape)
     return _Route(_first_takes(preprocess), [*_in_python(preprocess), tokenize])
@@ -121,12 +123,18 @@ def _by_scanner(preprocess: Step, shape: Shape | None) -> _Route:
     return _Route("anything", [preprocess], Rules(_UNFOLDED, shape))
 
 
+def _by_python(preprocess: Step, tokenize: Step) -> _Route:
+    steps = _in_python(preprocess)
+    return _Route(_first_takes(preprocess) if steps else "anything", [*steps, tokenize])
+
+
 def _by_callable(preprocess: Step, tokenize: Step) -> _Route:
-    steps, takes = _in_python(preprocess), _first_takes(preprocess)
+    """The kernels stand in for a `Tokenizer`, or at least for its stop words and stemmer."""
     if (tokens := native_rules(tokenize)) is None:
-        return _Route(takes if steps else "anything", [*steps, tokenize])
-    if preprocess == Folding(lowercase=True):
-        steps = []  # The Tokenizer lowercases too, or `_check_agreement` would have refused it.
+        return _by_python(preprocess, tokenize)
+    steps, takes = _in_python(preprocess), _first_takes(preprocess)
+    if tokens.fold.lowercase and preprocess == Folding(lowercase=True):
+        steps = []  # Once is enough.
     if (shape := recognize(tokens.pattern.pattern)) is None:
         return _Route(takes, [*steps, tokens.cut], tokenizer=tokens)
     return _Route(takes, steps, Rules(tokens.fold, shape, tokens.split_unspaced), tokens)
@@ -144,15 +152,21 @@ def _first_takes(preprocess: Step) -> Takes:
 
 
 def _stop_words(vectorizer: Any, tokens: TokenRules | None) -> TermTable | None:
-    words = set(tokens.stop_words if tokens else ())
-    if vectorizer.analyzer in ("word", "tokens"):
-        words.update(word for word in vectorizer.get_stop_words() or () if isinstance(word, str))
-    return TermTable(words) if words else None
+    own = vectorizer.get_stop_words() if vectorizer.analyzer in ("word", "tokens") else None
+    words = frozenset(own or ())
+    if tokens is not None:
+        words |= tokens.stop_words
+    return _table_of(words) if words else None
 
 
-def _check_agreement(vectorizer: Any, overridden: set[str], tokens: TokenRules | None) -> None:
+@lru_cache(maxsize=8)
+def _table_of(words: frozenset[Any]) -> TermTable:
+    return TermTable(word for word in words if isinstance(word, str))
+
+
+def check_agreement(vectorizer: Any, overridden: set[str]) -> None:
     """A `Tokenizer` and the vectorizer's own options must not quietly undo each other."""
-    if tokens is None:
+    if (tokens := native_rules(vectorizer.tokenizer)) is None:
         return
     if tokens.stem is not None and vectorizer.get_stop_words():
         raise ValueError(

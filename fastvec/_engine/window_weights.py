@@ -1,6 +1,7 @@
 """What a pair of words weighs at each distance."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -75,10 +76,11 @@ class WindowRule:
 def checked_weighting(weighting: Any, window: int) -> str | NDArray[np.float64]:
     if isinstance(weighting, str):
         return weighting
-    weights = np.array(weighting, dtype=np.float64)
-    if weights.shape != (window,) or not np.isfinite(weights).all():
-        raise ValueError(
-            f"weighting must have one finite weight for each distance from 1 to window={window}; "
-            f"got {weighting!r}."
-        )
-    return weights
+    with suppress(TypeError, ValueError):
+        weights = np.array(weighting, dtype=np.float64)
+        if weights.shape == (window,) and np.isfinite(weights).all():
+            return weights
+    raise ValueError(
+        f"weighting must have one finite weight for each distance from 1 to window={window}; "
+        f"got {weighting!r:.80}."
+    )

@@ -1,0 +1,94 @@
+import threading
+from itertools import count, islice
+
+import pytest
+
+from fastvec import config_context
+from fastvec._engine.threads import Crew, PerThread
+
+PATIENCE = 20  # Seconds. Only a failing test waits this long.
+
+
+@pytest.fixture(autouse=True)
+def four_threads_and_none_left_over():
+    before = threading.active_count()
+    with config_context(num_threads=4):
+        yield
+    assert threading.active_count() <= before
+
+
+def test_results_come_in_order_whichever_finishes_first():
+    def work(task):
+        if task == 0:
+            assert later.wait(PATIENCE)
+        elif task == 2:
+            later.set()
+        return task
+
+    later = threading.Event()
+    with Crew() as crew:
+        assert list(crew.map(work, range(100))) == list(range(100))
+
+
+def test_all_the_threads_work_at_once_and_no_more():
+    def work(_):
+        together.wait()
+        return threading.get_ident()
+
+    together = threading.Barrier(4, timeout=PATIENCE)
+    with Crew() as crew:
+        assert len(set(crew.map(work, range(40)))) == 4
+
+
+@pytest.mark.parametrize(("threads", "tasks"), [(1, 50), (4, 1)])
+def test_one_thread_or_one_task_stays_on_the_caller(threads, tasks):
+    with config_context(num_threads=threads), Crew() as crew:
+        used = set(crew.map(lambda _: threading.get_ident(), range(tasks)))
+    assert used == {threading.get_ident()}
+
+
+def test_only_the_caller_reads_tasks_and_never_far_ahead():
+    def endless():
+        for task in count():
+            readers.append(threading.get_ident())
+            yield task
+
+    readers = []
+    with Crew() as crew:
+        assert list(islice(crew.map(abs, endless()), 100)) == list(range(100))
+    assert set(readers) == {threading.get_ident()}
+    assert len(readers) < 120
+
+
+def test_the_earliest_tasks_error_is_raised():
+    def work(task):
+        if task == 1:
+            assert later.wait(PATIENCE)
+        elif task == 2:
+            later.set()
+        if task:
+            raise ValueError(f"task {task}")
+
+    later = threading.Event()
+    with pytest.raises(ValueError, match=r"task 1$"), Crew() as crew:
+        crew.run(work, range(100))
+
+
+def test_work_goes_on_when_the_system_has_no_thread_to_spare(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    with Crew() as crew:
+        assert list(crew.map(abs, range(20))) == list(range(20))
+
+
+def test_each_thread_gets_its_own_until_it_discards_it():
+    made = PerThread(object)
+    mine = made.get()
+    (other := threading.Thread(target=made.get)).start()
+    other.join()
+    assert made.get() is mine
+    made.discard()
+    assert made.get() is not mine
+    assert (len(set(made.take_all())), made.take_all()) == (2, [])
