@@ -1,4 +1,4 @@
-"""The share of each job that more cores cannot shorten, measured in two ways.
+"""The share of each job that more cores cannot shorten, measured two ways on an idle machine.
 
 "From scaling" is the Karp-Flatt metric: Amdahl's law, solved for the serial share, from the
 median times on one thread and on all n. It counts everything that fails to scale, such as the
