@@ -145,7 +145,8 @@ class DelimitedTable(TextTable):
 
     def _rejects(self, piece: Piece, dialect: str, cursor: Any) -> list[tuple[int, str, str]]:
         """The first rows that DuckDB cannot read: each one's position, fault and text."""
-        most = len(_LINE_OF_SPACES.findall(piece.data)) + 1
+        # Enough to get past the lines of spaces, which are rejected once for each missing cell.
+        most = len(_LINE_OF_SPACES.findall(piece.data)) * len(self.names) + 1
         with cursor.cursor() as own:
             rows = f"read_csv({dialect}, store_rejects = true, rejects_limit = {most})"
             own.execute(f"SELECT count(c0) FROM {rows}").fetchall()

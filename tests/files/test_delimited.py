@@ -212,3 +212,9 @@ def test_a_quote_that_stays_open_past_the_limit_is_refused(write, monkeypatch):
 def test_a_title_above_one_column_is_never_taken_for_its_header(write):
     with pytest.raises(ValueError, match="cannot tell whether 'Shop report' is the header"):
         list(read_documents(write("a.csv", "Shop report\n\ntext\nfirst review\n")))
+
+
+def test_lines_of_spaces_do_not_hide_a_broken_row(write):
+    path = write("a.csv", "text,b,c,d,e\n \n \na,1,2,3,4\n \nb,1\nc,1,2,3,4\n")
+    with pytest.raises(ValueError, match="line 6: this row has too few cells"):
+        list(read_documents(path, "text"))
