@@ -137,4 +137,4 @@ class CooccurrenceVectorizer(LearningVectorizer, BaseEstimator):
 
     def _make_transformer(self, analysis: Analysis, /, *state: Any) -> WindowTransformer:
         self._validate_params()
-        return WindowTransformer(analysis, state[0].terms, self._rule())
+        return WindowTransformer(analysis, state[0], self._rule())

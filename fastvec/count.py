@@ -17,7 +17,6 @@ from fastvec._engine.rows import RowTransformer, RowWriter
 from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary
 from fastvec._kernels.rows import RowCollector, Rows
-from fastvec._kernels.table import Lookup
 from fastvec._kernels.weights import Tf, Weighting
 from fastvec._learning import LearningVectorizer, Model
 from fastvec._text import ANALYZERS
@@ -108,4 +107,4 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
     def _make_transformer(self, analysis: Analysis, /, *state: Any) -> RowTransformer:
         vocabulary: Vocabulary = state[0]
         writer = self._writer(len(vocabulary.terms), state[1])
-        return RowTransformer(analysis, Lookup(vocabulary.terms, add=False), writer)
+        return RowTransformer(analysis, vocabulary.lookup(), writer)

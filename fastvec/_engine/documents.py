@@ -10,7 +10,7 @@ import numpy as np
 
 from fastvec._engine.blocks import BlockSource, Utf8Block
 from fastvec._kernels.arrow import ArrowColumn, ArrowStrings
-from fastvec._kernels.text import TextChunk
+from fastvec._kernels.text import ListReader, TextChunk
 
 # A stretch of documents: Python objects, or text that the kernels read in place.
 Part = Iterator[Any] | ArrowStrings | Utf8Block
@@ -21,7 +21,7 @@ _SLICE = 4096  # Documents made into Python objects at a time.
 def open_documents(documents: Any, *, rows_are_documents: bool = False) -> Iterable[Part]:
     """Check the container now, and read it later."""
     if type(documents) is list:
-        return (iter(documents),)
+        return (ListReader(documents),)
     if isinstance(documents, BlockSource):
         return chain.from_iterable(map(_open_block, documents.blocks()))
     if isinstance(documents, str | bytes | bytearray):

@@ -5,8 +5,11 @@ from functools import wraps
 from operator import index
 from typing import Any
 
+import numpy as np
+
+from fastvec._engine.pruning import OCCURRENCES
 from fastvec._kernels.counts import TermCounts
-from fastvec._kernels.table import TermTable
+from fastvec._kernels.table import Lookup, TermTable
 
 
 def _noted(method: Callable[..., Any]) -> Any:
@@ -62,6 +65,14 @@ class Vocabulary:
     @property
     def edited(self) -> bool:
         return self._mapping is not None and self._mapping.edits != self._edits_seen
+
+    def lookup(self) -> Lookup:
+        """In a sorted table, a rare term is as likely as "the" to have taken the first slot."""
+        if self.counts is not None and not self.terms.is_indexed:
+            occurrences = self.counts.view()[:, OCCURRENCES]
+            common = np.flatnonzero(occurrences > occurrences.mean() / 2)
+            self.terms.index(favoured=common[occurrences[common].argsort()].astype(np.uint32))
+        return Lookup(self.terms, add=False)
 
     def is_mapping(self, mapping: object) -> bool:
         return mapping is self._mapping

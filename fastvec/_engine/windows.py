@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from fastvec._engine.analysis import Analysis
 from fastvec._engine.csr import Matrix, allocate, as_matrix, check_fit
 from fastvec._engine.threads import Crew, PerThread
+from fastvec._engine.vocabulary import Vocabulary
 from fastvec._engine.window_weights import WindowRule
 from fastvec._kernels.arrays import Block, Ids, SummedRows
 from fastvec._kernels.id_stream import IdCollector
-from fastvec._kernels.table import Lookup, TermTable
 from fastvec._kernels.text import Chunk
 from fastvec._kernels.windows import (
     STOP,
@@ -148,9 +148,9 @@ def count_windows(crew: Crew, streams: Iterator[Stream], rule: WindowRule, width
 class WindowTransformer:
     """Counts the co-occurrence of fixed words. Any number of threads may call it."""
 
-    def __init__(self, analysis: Analysis, words: TermTable, rule: WindowRule) -> None:
+    def __init__(self, analysis: Analysis, words: Vocabulary, rule: WindowRule) -> None:
         self.analysis, self._rule = analysis, rule
-        self._words, self._width = Lookup(words, add=False), len(words)
+        self._words, self._width = words.lookup(), len(words.terms)
 
     def transform(self, documents: Any) -> Matrix:
         with Crew() as crew:

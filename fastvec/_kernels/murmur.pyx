@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcpy
 
 from fastvec._kernels.memory cimport address
-from fastvec._kernels.simd cimport load32
+from fastvec._kernels.simd cimport load32, vector
 from fastvec._kernels.spans cimport Numbering, Span, Spans, document_end
 
 import numpy as np
@@ -44,9 +44,10 @@ cdef class Hasher(Numbering):
     cdef int number(self, const Spans* batch, uint32_t* ids) except -1 nogil:
         cdef uint32_t columns = self.columns, signs = self.signs, negative, size
         cdef uint64_t inverse = 0xFFFFFFFFFFFFFFFFULL // columns + 1, fraction
-        cdef Py_ssize_t i = 0
+        cdef Py_ssize_t i
         if batch.surrogates:
             refuse_surrogates(batch)
+        i = vector.murmur(batch.text, <const uint32_t*>batch.spans, batch.count, ids)
         while i < batch.count:
             hash_group(batch.text, batch.spans + i, min(GROUP, batch.count - i), ids + i)
             i += GROUP

@@ -15,7 +15,7 @@ cdef enum:
     PAGE_SIZE = 8192
     PAGE_DOCUMENTS = 512
     SEPARATOR = 0xFF  # Never part of UTF-8.
-    DOCUMENTS_AHEAD = 4
+    CACHE_LINE = 64
 
 
 cdef class PageSink:
@@ -34,6 +34,8 @@ cdef class Reader:
     cdef Page page
     cdef Py_ssize_t ends[PAGE_DOCUMENTS]
     cdef Py_ssize_t limit, unpolled
+    cdef const Text* upcoming  # The documents after the current one, up to `last`.
+    cdef const Text* last
 
     def __init__(self, Alphabet alphabet not None, PageSink sink not None):
         self.alphabet, self.sink, self.text, self.classes = alphabet, sink, Buffer(), Buffer()
@@ -45,10 +47,10 @@ cdef class Reader:
         cdef Py_ssize_t i
         self.page.first_document = chunk.first
         self.page.folded.surrogates = False
+        self.last = texts + chunk.documents
         with nogil:
             for i in range(chunk.documents):
-                if i + DOCUMENTS_AHEAD < chunk.documents:
-                    prefetch(texts[i + DOCUMENTS_AHEAD].data)
+                self.upcoming = texts + i + 1
                 if not self.alphabet.normalizes or self.alphabet.folds_alone(&texts[i]):
                     self.read(self.alphabet, &texts[i])
                 else:
@@ -72,6 +74,7 @@ cdef class Reader:
                 with gil:
                     as_string(source, self.page.first_document + self.page.documents)
                     raise RuntimeError("A document changed while it was being read.")
+            self.fetch_next_page(source, position)
             self.turn_page()
             position = alphabet.fold(source, position, folded, self.limit)
         folded.text[folded.length], folded.classes[folded.length] = SEPARATOR, 0
@@ -79,8 +82,26 @@ cdef class Reader:
         folded.length += 1
         self.page.documents += 1
         if self.page.documents == PAGE_DOCUMENTS or folded.length >= self.limit:
+            self.fetch_next_page(source, position)
             self.turn_page()
         return 0
+
+    cdef void fetch_next_page(self, const Text* source, Py_ssize_t position) noexcept nogil:
+        """Have memory deliver it while this one is worked on."""
+        cdef const Text* upcoming = self.upcoming
+        cdef Py_ssize_t wanted = PAGE_SIZE, width, stop
+        while True:
+            width = max(source.width, 1)
+            stop = min(source.length, position + wanted)
+            wanted -= stop - position + CACHE_LINE // 4
+            position *= width
+            while position < stop * width + CACHE_LINE:
+                prefetch(source.data + position)
+                position += CACHE_LINE
+            if wanted <= 0 or upcoming == self.last:
+                return
+            source, position = upcoming, 0
+            upcoming += 1
 
     cdef int turn_page(self) except -1 nogil:
         cdef Folded* folded = &self.page.folded

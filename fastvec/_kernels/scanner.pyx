@@ -32,6 +32,7 @@ cdef class Scanner(PageSink):
     cdef const uint8_t* classes
     cdef uint64_t* odd_masks
     cdef Py_ssize_t blocks
+    cdef bint runs_are_tokens
 
     def __init__(self, Alphabet alphabet not None, shape, SpanSink sink not None):
         self.sink, self.ascii = sink, alphabet.ascii
@@ -47,13 +48,18 @@ cdef class Scanner(PageSink):
         cdef Span* runs = <Span*>self.run_buffer.reserve(4 * (used + 4 + OVERHANG))
         cdef Span* tokens = <Span*>self.token_buffer.reserve((used + 1) * sizeof(Span))
         cdef Py_ssize_t* ends = <Py_ssize_t*>self.end_buffer.reserve(8 * (page.documents + 1))
-        cdef Py_ssize_t count = self.find_runs(page, runs)
+        cdef Py_ssize_t count = self.find_runs(page, runs), document
         if count and runs[count - 1].end == used:  # The next page may lengthen it.
             count -= 1
             used = runs[count].start
         runs[count].start = NOWHERE
         # Constant arguments let the compiler make a loop for each way to count characters.
-        if self.shortest == 1 or not page.folded.beyond_ascii:
+        if self.runs_are_tokens:
+            tokens = runs
+            for document in range(page.documents):
+                ends[document] = runs_before(runs, count, page.ends[document])
+            ends[page.documents] = count
+        elif self.shortest == 1 or not page.folded.beyond_ascii:
             choose_tokens(self, page, runs, tokens, ends, 0)
         elif self.shortest == 2:
             choose_tokens(self, page, runs, tokens, ends, 2)
@@ -68,16 +74,31 @@ cdef class Scanner(PageSink):
 
     cdef Py_ssize_t find_runs(self, const Page* page, Span* runs) except -1 nogil:
         cdef Py_ssize_t blocks = page.folded.length // 64 + 1, block
-        cdef uint64_t* masks = <uint64_t*>self.mask_buffer.reserve(2 * 8 * blocks)
-        cdef uint64_t inside = (1ULL << page.folded.length % 64) - 1, carry = 0, members
+        cdef uint64_t* masks = <uint64_t*>self.mask_buffer.reserve(2 * 8 * (blocks + 1))
+        cdef uint64_t* odd_masks = masks + blocks + 1
+        cdef uint64_t inside = (1ULL << page.folded.length % 64) - 1, carry = 0, odd = 0, members
         self.text, self.classes = page.folded.text, page.folded.classes
-        self.odd_masks, self.blocks = masks + blocks, blocks
-        vector.classify(self.text, self.classes, blocks, &self.ascii, masks, self.odd_masks)
+        self.odd_masks, self.blocks = odd_masks, blocks
+        vector.classify(self.text, self.classes, blocks, &self.ascii, masks, odd_masks)
+        if self.shortest > 1:
+            # Drop runs of one byte. What follows the page is unknown, so it counts as a member.
+            masks[blocks - 1] |= ~inside
+            masks[blocks] = 1
+            for block in range(blocks):
+                masks[block] &= masks[block] << 1 | carry | masks[block] >> 1 | masks[block + 1] << 63
+                carry = masks[block] >> 63
         masks[blocks - 1] &= inside
+        odd_masks[blocks - 1] &= inside
+        carry = 0
         for block in range(blocks):
             members = masks[block]
+            odd_masks[block] &= members
+            odd |= odd_masks[block]
             masks[block] = members ^ (members << 1 | carry)
             carry = members >> 63
+        self.runs_are_tokens = not odd and self.longest == NOWHERE and (
+            self.shortest == 1 or self.shortest == 2 and not page.folded.beyond_ascii
+        )
         return vector.list_bits(masks, blocks, <uint32_t*>runs) // 2
 
     cdef uint32_t next_odd(self, uint32_t position) noexcept nogil:
@@ -159,6 +180,17 @@ cdef class Scanner(PageSink):
 
     cdef inline uint8_t kind(self, uint32_t position) noexcept nogil:
         return class_at(&self.ascii, self.text, self.classes, position)
+
+
+cdef inline Py_ssize_t runs_before(const Span* runs, Py_ssize_t count, uint32_t stop) noexcept nogil:
+    """A binary search without a branch. The run at `count` must not start before `stop`."""
+    cdef Py_ssize_t found = 0, half
+    count += 1
+    while count > 1:
+        half = count // 2
+        found += half & -<Py_ssize_t>(runs[found + half - 1].start < stop)
+        count -= half
+    return found
 
 
 cdef inline void choose_tokens(

@@ -55,10 +55,19 @@ static inline uint64_t fv_fold_product(uint64_t a, uint64_t b) { return a * b ^ 
 #define fv_lowest_bit __builtin_ctzll
 #define fv_highest_bit(word) (63 - __builtin_clzll(word))
 static inline uint64_t fv_fold_product(uint64_t a, uint64_t b) {
-    __uint128_t product = (__uint128_t)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    return a * b ^ (uint64_t)((__uint128_t)a * b >> 64);
 }
 #endif
+
+/* a < b ? yes : no, where the outcome is a coin toss. gcc would make a branch of it. */
+static inline uint32_t fv_if_below(uint32_t a, uint32_t b, uint32_t yes, uint32_t no) {
+#if defined(FV_X86) && defined(__GNUC__)
+    __asm__("cmpl %2, %1; cmovb %3, %0" : "+r"(no) : "r"(a), "r"(b), "r"(yes) : "cc");
+    return no;
+#else
+    return no ^ ((no ^ yes) & (0U - (a < b)));
+#endif
+}
 
 #ifdef MADV_HUGEPAGE
 #define fv_ask_for_huge_pages(address, size) madvise(address, size, MADV_HUGEPAGE)
@@ -123,6 +132,13 @@ static inline void fv_rank_scalar(const int32_t *keys, size_t count, int32_t *ra
         for (size_t j = 0; j < count; j++) rank += keys[j] < keys[i];
         ranks[i] = rank;
     }
+}
+
+/* MurmurHash3 of the first few spans (pairs of start and end), a span to a lane; says how many.
+ * murmur.pyx does the rest, and so is the scalar twin. It may read 16 bytes past a span. */
+static inline size_t fv_murmur_none(const uint8_t *text, const uint32_t *spans, size_t count,
+                                    uint32_t *hashes) {
+    return 0;
 }
 
 /* The vector versions of fv_rank differ only in their type and in four instructions. */
@@ -248,6 +264,61 @@ FV_AVX2 size_t fv_list_bits_avx2(const uint64_t *masks, size_t blocks, uint32_t 
                 next[k] = (uint32_t)(block * 64 + _tzcnt_u64(mask));
     }
     return count;
+}
+
+FV_AVX2 __m256i fv_rotate_avx2(__m256i words, int bits) {
+    return _mm256_or_si256(_mm256_slli_epi32(words, bits), _mm256_srli_epi32(words, 32 - bits));
+}
+
+#define FV_TIMES256(words, factor) _mm256_mullo_epi32(words, _mm256_set1_epi32((int)(factor)))
+#define FV_MIX256(words, bits) _mm256_xor_si256(words, _mm256_srli_epi32(words, bits))
+
+FV_AVX2 size_t fv_murmur_avx2(const uint8_t *text, const uint32_t *spans, size_t count,
+                              uint32_t *hashes) {
+    __m256i order = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7), zero = _mm256_setzero_si256();
+    for (size_t i = 0; i + 8 <= count; i += 8, spans += 16) {
+        __m256i low = _mm256_permutevar8x32_epi32(FV_LOAD256(spans), order);
+        __m256i high = _mm256_permutevar8x32_epi32(FV_LOAD256(spans + 8), order);
+        __m256i ends = _mm256_permute2x128_si256(low, high, 0x31);
+        __m256i lengths = _mm256_sub_epi32(ends, _mm256_permute2x128_si256(low, high, 0x20));
+        __m256i state = zero, left = lengths, rows[4], pairs[4], words[4];
+        uint32_t later[16];
+        const uint32_t *starts = spans;
+        for (;;) {
+            for (int k = 0; k < 4; k++)
+                rows[k] = _mm256_set_m128i(FV_LOAD128(text + starts[2 * k + 8]),
+                                           FV_LOAD128(text + starts[2 * k]));
+            for (int k = 0; k < 2; k++) {
+                pairs[k] = _mm256_unpacklo_epi32(rows[2 * k], rows[2 * k + 1]);
+                pairs[k + 2] = _mm256_unpackhi_epi32(rows[2 * k], rows[2 * k + 1]);
+            }
+            for (int k = 0; k < 4; k += 2) {
+                words[k] = _mm256_unpacklo_epi64(pairs[k], pairs[k + 1]);
+                words[k + 1] = _mm256_unpackhi_epi64(pairs[k], pairs[k + 1]);
+            }
+            for (int k = 0; k < 4; k++) {
+                __m256i taken = _mm256_min_epu32(left, _mm256_set1_epi32(4));
+                __m256i past = _mm256_sllv_epi32(_mm256_set1_epi32(-1), _mm256_slli_epi32(taken, 3));
+                __m256i block = FV_TIMES256(_mm256_andnot_si256(past, words[k]), 0xcc9e2d51), whole;
+                state = _mm256_xor_si256(state, FV_TIMES256(fv_rotate_avx2(block, 15), 0x1b873593));
+                whole = fv_rotate_avx2(state, 13);
+                whole = _mm256_add_epi32(_mm256_add_epi32(whole, _mm256_slli_epi32(whole, 2)),
+                                         _mm256_set1_epi32((int)0xe6546b64));
+                state = _mm256_blendv_epi8(whole, state, _mm256_srai_epi32(past, 31));
+                left = _mm256_sub_epi32(left, taken);
+            }
+            if (_mm256_testz_si256(left, left)) break;
+            low = _mm256_permute4x64_epi64(_mm256_sub_epi32(ends, left), 0xd8);
+            FV_STORE256(later, _mm256_unpacklo_epi32(low, low));
+            FV_STORE256(later + 8, _mm256_unpackhi_epi32(low, low));
+            starts = later;
+        }
+        state = _mm256_xor_si256(state, lengths);
+        state = FV_TIMES256(FV_MIX256(state, 16), 0x85ebca6b);
+        state = FV_TIMES256(FV_MIX256(state, 13), 0xc2b2ae35);
+        FV_STORE256(hashes + i, FV_MIX256(state, 16));
+    }
+    return count - count % 8;
 }
 
 FV_AVX2 void fv_rank_avx2(const int32_t *keys, size_t count, int32_t *ranks) {
@@ -429,6 +500,7 @@ typedef struct {
                      uint64_t *, uint64_t *);
     size_t (*list_bits)(const uint64_t *, size_t, uint32_t *);
     void (*rank)(const int32_t *, size_t, int32_t *);
+    size_t (*murmur)(const uint8_t *, const uint32_t *, size_t, uint32_t *);
     int rank_limit; /* Past this many keys, a radix sort is quicker than ranking. */
     void (*sum_rows)(const float *, size_t, const int32_t *, const float *, size_t, size_t,
                      float *);
@@ -457,16 +529,19 @@ static inline int fv_wider_paths(void) {
 static inline const fv_path *fv_paths(int *count) {
     static const fv_path paths[] = {
         {"scalar", fv_copy_ascii_scalar, fv_classify_scalar, fv_list_bits_scalar, fv_rank_scalar,
-         32, fv_sum_rows_scalar},
+         fv_murmur_none, 32, fv_sum_rows_scalar},
 #ifdef FV_X86
-        {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2, 64,
+        {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2,
+         fv_murmur_none, 64,
          fv_sum_rows_sse2},
-        {"avx2", fv_copy_ascii_sse2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2, 128,
+        {"avx2", fv_copy_ascii_sse2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2,
+         fv_murmur_avx2, 128,
          fv_sum_rows_avx2},
         {"avx512", fv_copy_ascii_avx512, fv_classify_avx512, fv_list_bits_avx512, fv_rank_avx512,
-         256, fv_sum_rows_avx512},
+         fv_murmur_avx2, 256, fv_sum_rows_avx512},
 #elif defined(FV_NEON)
-        {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon, 64,
+        {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon,
+         fv_murmur_none, 64,
          fv_sum_rows_neon},
 #endif
     };

@@ -18,6 +18,7 @@ cdef extern from "simd.h" nogil:
         ) noexcept nogil
         size_t (*list_bits)(const uint64_t*, size_t, uint32_t*) noexcept nogil
         void (*rank)(const int32_t*, size_t, int32_t*) noexcept nogil
+        size_t (*murmur)(const uint8_t*, const uint32_t*, size_t, uint32_t*) noexcept nogil
         int rank_limit
         void (*sum_rows)(
             const float*, size_t, const int32_t*, const float*, size_t, size_t, float*
@@ -34,6 +35,7 @@ cdef extern from "simd.h" nogil:
     int highest_bit "fv_highest_bit" (uint64_t word)
     uint64_t swap_bytes "fv_swap_bytes" (uint64_t word)
     uint64_t fold_product "fv_fold_product" (uint64_t a, uint64_t b)
+    uint32_t if_below "fv_if_below" (uint32_t a, uint32_t b, uint32_t yes, uint32_t no)
     void ask_for_huge_pages "fv_ask_for_huge_pages" (void* address, size_t size)
 
 cdef enum:

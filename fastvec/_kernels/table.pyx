@@ -105,9 +105,26 @@ cdef class TermTable:
                 append_from(chosen, self, id[i])
         return chosen
 
-    def index(self, Py_ssize_t spare=0):
-        """Get ready for lookups. This holds the GIL, so threads may race to call it."""
+    @property
+    def is_indexed(self):
+        return self.slots != NULL and self.indexed == self.size
+
+    def index(self, Py_ssize_t spare=0, favoured=None):
+        """Get ready for lookups. This holds the GIL, so threads may race to call it.
+
+        The `favoured` ids (uint32, the commonest term last) get the slots that are tried first.
+        """
+        cdef Py_ssize_t count = 0 if favoured is None else len(favoured), i
+        cdef const uint32_t* ids = <uint32_t*>address(favoured, count, 4) if count else NULL
+        cdef uint32_t first, slot
+        if self.is_indexed and not spare:
+            return
         self.update_index(spare)
+        for i in range(count):
+            first = slot = hash_stored(self, ids[i]) & self.mask
+            while self.slots[slot] & self.mask != ids[i]:
+                slot = (slot + 1) & self.mask
+            self.slots[first], self.slots[slot] = self.slots[slot], self.slots[first]
 
     def drop_index(self):
         self.slot_buffer.release()
@@ -119,7 +136,7 @@ cdef class TermTable:
         cdef Group group
         cdef Py_ssize_t i
         stop = min(stop, other.size)
-        if not self.slots or self.indexed < self.size:
+        if not self.is_indexed:
             raise RuntimeError("The table is not indexed.")
         with nogil:
             while start < stop:
@@ -339,8 +356,18 @@ cdef int look_up(TermTable table, const Group* group, uint32_t* ids, bint add) e
             keys[ids[i]].head ^ group.keys[i].head | keys[ids[i]].tail ^ group.keys[i].tail
         ) != 0
     for k in range(count):
+        prefetch(keys + likely_id(slots, mask, group.hashes[unsettled[k]]))
+    for k in range(count):
         ids[unsettled[k]] = probe(table, group, unsettled[k], add)
     return 0
+
+
+cdef inline uint32_t likely_id(const uint32_t* slots, uint32_t mask, uint32_t hash) noexcept nogil:
+    """The id in whichever of the next three slots has this hash's high bits, or else 0."""
+    cdef uint32_t tag = hash & ~mask
+    cdef uint32_t id = min(slots[hash + 1 & mask] ^ tag, slots[hash + 2 & mask] ^ tag)
+    id = min(id, slots[hash + 3 & mask] ^ tag)
+    return id if id <= mask else 0
 
 
 cdef inline int64_t probe(

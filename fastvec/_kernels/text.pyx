@@ -2,12 +2,39 @@
 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cpython.list cimport PyList_GET_ITEM
 from cpython.unicode cimport PyUnicode_Check, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
 
 from fastvec._kernels.memory cimport address
+from fastvec._kernels.simd cimport prefetch
 
 cdef enum:
     DOCUMENT_COST = 16  # An empty document is work too.
+    ITEMS_AHEAD = 32
+    STRING_STATE = 32  # About where a str keeps its width.
+
+
+@cython.final
+cdef class ListReader:
+    """An iterator over a list that fetches items from memory before they are wanted."""
+
+    cdef list items
+    cdef Py_ssize_t index
+
+    def __cinit__(self, list items not None):
+        self.items = items
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        if self.index >= len(self.items):
+            raise StopIteration
+        if self.index + ITEMS_AHEAD < len(self.items):
+            prefetch(PyList_GET_ITEM(self.items, self.index + ITEMS_AHEAD))
+            prefetch(<char*>PyList_GET_ITEM(self.items, self.index + ITEMS_AHEAD) + STRING_STATE)
+        self.index += 1
+        return self.items[self.index - 1]
 
 
 cdef class Chunk:

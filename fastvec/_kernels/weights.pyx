@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from fastvec._kernels.memory cimport Buffer, address
 from fastvec._kernels.row_sort cimport sort_row
-from fastvec._kernels.rows cimport Rows
+from fastvec._kernels.rows cimport Row, Rows
 
 # What a count n becomes, in a document of L terms.
 cpdef enum Tf:
@@ -18,10 +18,11 @@ cpdef enum Tf:
 
 cdef enum:
     TABULATED = 256
+    STRETCH = 1024  # Entries that stay in the first-level cache from step to step.
 
-cdef double LOGARITHMS[TABULATED]
+cdef double LOGS[TABULATED]
 for tabulated in range(1, TABULATED):
-    LOGARITHMS[tabulated] = log(tabulated)
+    LOGS[tabulated] = log(tabulated)
 
 
 @cython.final
@@ -68,66 +69,86 @@ cdef class Weighting:
     cdef int write_rows(
         self, Rows rows, const Output* out, Py_ssize_t place, Buffer scratch, Buffer sort_scratch
     ) except -1 nogil:
-        cdef Py_ssize_t row, start = 0, count, longest = 0, i
-        for row in range(rows.documents):
-            longest = max(longest, rows.rows[row].end - start)
-            start = rows.rows[row].end
-        cdef double* spare_values = <double*>scratch.reserve(16 * longest)
-        cdef int32_t* counts = <int32_t*>(spare_values + longest)
-        cdef int32_t* columns = counts + longest
+        """A stretch of rows at a time, since most steps need not stop where a row ends."""
+        cdef Py_ssize_t first = 0, stop = 0, start = 0, count, row, begin, i
+        cdef int32_t* columns
+        cdef int32_t* counts
         cdef double* values
-        start = 0
-        for row in range(rows.documents):
-            count = rows.rows[row].end - start
-            if out.index_size == 4:
-                columns = <int32_t*>out.indices + place
-            sort_row(
-                rows.ids + start, rows.counts + start, count, self.width, columns, counts,
-                sort_scratch
-            )
+        while first < rows.documents:
+            while stop < rows.documents and (stop == first or rows.rows[stop].end < start + STRETCH):
+                stop += 1
+            count = rows.rows[stop - 1].end - start
+            values = <double*>scratch.reserve(16 * count)
+            counts = <int32_t*>(values + count)
+            columns = <int32_t*>out.indices + place if out.index_size == 4 else counts + count
+            begin = start
+            for row in range(first, stop):
+                sort_row(
+                    rows.ids + begin, rows.counts + begin, rows.rows[row].end - begin, self.width,
+                    columns + begin - start, counts + begin - start, sort_scratch,
+                )
+                begin = rows.rows[row].end
             if out.index_size == 8:
                 for i in range(count):
                     (<int64_t*>out.indices)[place + i] = columns[i]
             if out.whole:
                 for i in range(count):
                     (<int64_t*>out.data)[place + i] = 1 if self.tf == BINARY else counts[i]
+            elif out.value_size == 8:
+                values = <double*>out.data + place
+                self.weigh(rows.rows + first, stop - first, start, columns, counts, values)
             else:
-                values = <double*>out.data + place if out.value_size == 8 else spare_values
-                self.weigh(columns, counts, count, rows.rows[row].length, values)
-                if out.value_size == 4:
-                    for i in range(count):
-                        (<float*>out.data)[place + i] = <float>values[i]
-            start += count
-            place += count
+                self.weigh(rows.rows + first, stop - first, start, columns, counts, values)
+                for i in range(count):
+                    (<float*>out.data)[place + i] = <float>values[i]
+            first, start, place = stop, start + count, place + count
         return 0
 
-    cdef inline void weigh(
-        self, const int32_t* columns, const int32_t* counts, Py_ssize_t count, double length,
-        double* values,
+    cdef void weigh(
+        self, const Row* rows, Py_ssize_t row_count, Py_ssize_t offset, const int32_t* columns,
+        const int32_t* counts, double* values,
     ) noexcept nogil:
-        cdef double total = 0, damping = self.base + self.slope * length, value
-        cdef Py_ssize_t i
-        for i in range(count):
-            value = counts[i]
-            if self.tf != COUNT:
-                value = self.scale(counts[i], length, damping)
-            if self.wide_idf:
-                value *= self.wide_idf[columns[i]]
-            elif self.narrow_idf:
-                value *= self.narrow_idf[columns[i]]
-            values[i] = value
-            total += value * value if self.norm == 2 else fabs(value)
-        if self.norm and total:
-            total = sqrt(total) if self.norm == 2 else total
+        """`offset` is the place in the chunk of the first of the entries."""
+        cdef Py_ssize_t count = rows[row_count - 1].end - offset, row, start = 0, i
+        cdef double length, damping
+        if self.tf == FREQUENCY or self.tf == SATURATING:
+            for row in range(row_count):
+                length = rows[row].length
+                damping = self.base + self.slope * length
+                for i in range(start, rows[row].end - offset):
+                    values[i] = counts[i] / (length if self.tf == FREQUENCY else counts[i] + damping)
+                start = rows[row].end - offset
+        elif self.tf == LOGARITHMIC:
             for i in range(count):
-                values[i] /= total
+                values[i] = 1 + (LOGS[counts[i]] if 0 < counts[i] < TABULATED else log(counts[i]))
+        else:
+            for i in range(count):
+                values[i] = 1 if self.tf == BINARY else counts[i]
+        if self.wide_idf:
+            for i in range(count):
+                values[i] *= self.wide_idf[columns[i]]
+        elif self.narrow_idf:
+            for i in range(count):
+                values[i] *= self.narrow_idf[columns[i]]
+        start = 0
+        for row in range(row_count if self.norm else 0):
+            normalize(values + start, rows[row].end - offset - start, self.norm)
+            start = rows[row].end - offset
 
-    cdef inline double scale(self, int32_t count, double length, double damping) noexcept nogil:
-        if self.tf == BINARY:
-            return 1
-        if self.tf == LOGARITHMIC:
-            return 1 + (LOGARITHMS[count] if 0 < count < TABULATED else log(count))
-        return count / (length if self.tf == FREQUENCY else count + damping)
+
+cdef inline void normalize(double* values, Py_ssize_t count, int norm) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t i
+    if norm == 2:
+        for i in range(count):
+            total += values[i] * values[i]
+        total = sqrt(total)
+    else:
+        for i in range(count):
+            total += fabs(values[i])
+    if total:
+        for i in range(count):
+            values[i] /= total
 
 
 cdef struct Output:
