@@ -112,7 +112,7 @@ class Analysis:
                 if chunk.size >= budget:
                     yield chunk
                     seen += chunk.size
-                    budget = min(SMALLEST_CHUNK + seen // 12, LARGEST_CHUNK)
+                    budget = min(SMALLEST_CHUNK + seen // 16, LARGEST_CHUNK)
                     chunk = new_chunk(chunk.first + chunk.documents)
         if chunk.documents or not seen:
             yield chunk

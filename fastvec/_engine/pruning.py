@@ -13,7 +13,7 @@ from fastvec._kernels.term_sort import TermSort
 
 DOCUMENTS, OCCURRENCES = 0, 1  # The columns of TermCounts.view().
 _DROPPED = np.iinfo(np.uint32).max
-_FEWEST_TERMS_PER_TASK = 1 << 13
+_FEWEST_TERMS_PER_TASK = 1 << 12
 
 
 @dataclass(frozen=True)

@@ -15,14 +15,9 @@ from fastvec._engine.vocabulary import Vocabulary
 from fastvec._engine.window_weights import WindowRule
 from fastvec._kernels.arrays import Block, Ids, SummedRows
 from fastvec._kernels.id_stream import IdCollector
+from fastvec._kernels.positions import STOP, count_words, list_positions, place_ids
 from fastvec._kernels.text import Chunk
-from fastvec._kernels.windows import (
-    STOP,
-    WindowCounter,
-    count_words,
-    list_positions,
-    place_ids,
-)
+from fastvec._kernels.windows import WindowCounter
 
 BLOCK_TOKENS = 1 << 23  # A token takes 12 bytes while its block is counted.
 _LARGEST_BLOCK = 1 << 30

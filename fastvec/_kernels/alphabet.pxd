@@ -23,7 +23,7 @@ cpdef enum Trait:
     UNSTABLE = 8  # Normalization may change it together with what comes before.
 
 cdef enum:
-    FOLD_OVERRUN = 2048  # How far past its limit `fold` may write.
+    FOLD_OVERRUN = 4096  # How far past its limit `fold` may write.
 
 
 # Folded text, as UTF-8. `classes` is meaningful only beside bytes outside ASCII.

@@ -20,8 +20,10 @@ cdef enum:
     CODE_POINTS = 0x110000
     PAGE = 256
     POOL_SIZE = 1 << 20
-    LONGEST_FOLD = 60  # The longest in Unicode is U+FDFA's, of 33 bytes.
-    STRETCH = 24  # Characters to fold by table before trying vectors again.
+    LONGEST_FOLD = 40  # The longest in Unicode is U+FDFA's, of 33 bytes.
+    # Characters to fold by table before trying vectors again: few for an accent among ASCII.
+    STRETCH = 8
+    LONG_STRETCH = 96
     CAPITAL_SIGMA = 0x3A3
     FINAL_SIGMA = 0x3C2
 
@@ -68,7 +70,7 @@ cdef class Alphabet:
     ) except -2 nogil:
         """Append from `position` until `out` reaches `limit`. Returns the position, or INVALID."""
         cdef int step = max(source.width, 1)
-        cdef Py_ssize_t copied
+        cdef Py_ssize_t copied, stop
         while 0 <= position < source.length and out.length < limit:
             copied = vector.copy_ascii(
                 source.data + position * step,
@@ -81,13 +83,14 @@ cdef class Alphabet:
             out.length += copied
             if position == source.length:
                 break
+            stop = min(position + (STRETCH if copied > STRETCH else LONG_STRETCH), source.length)
             # A constant width lets the compiler make a loop for each.
             if source.width == 2:
-                position = fold_stretch(self, Text(source.data, source.length, 2), position, out)
+                position = by_table(self, Text(source.data, source.length, 2), position, stop, out)
             elif source.width == UTF8:
-                position = fold_stretch(self, Text(source.data, source.length, UTF8), position, out)
+                position = by_table(self, Text(source.data, source.length, 0), position, stop, out)
             else:
-                position = fold_stretch(self, source[0], position, out)
+                position = by_table(self, source[0], position, stop, out)
         return position
 
     cdef int folds_alone(self, const Text* source) except -1 nogil:
@@ -106,7 +109,7 @@ cdef class Alphabet:
             position += skipped
             if skipped:
                 order = 0
-            stop = min(position + STRETCH, source.length)
+            stop = min(position + (STRETCH if skipped > STRETCH else LONG_STRETCH), source.length)
             while position < stop:
                 code = next_character(source, &position)
                 if code == INVALID:
@@ -162,10 +165,10 @@ cdef class Alphabet:
         return 0
 
 
-cdef inline Py_ssize_t fold_stretch(
-    Alphabet alphabet, Text source, Py_ssize_t position, Folded* out
+cdef inline Py_ssize_t by_table(
+    Alphabet alphabet, Text source, Py_ssize_t position, Py_ssize_t stop, Folded* out
 ) except -2 nogil:
-    cdef Py_ssize_t stop = min(position + STRETCH, source.length), start, length = out.length
+    cdef Py_ssize_t start, length = out.length
     cdef const uint64_t* entries = alphabet.entries
     cdef uint8_t* text = out.text
     cdef uint8_t* classes = out.classes

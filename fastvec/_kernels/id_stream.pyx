@@ -6,9 +6,13 @@ from libc.string cimport memcpy
 
 from fastvec._kernels.counts cimport Frequency, TermCounts
 from fastvec._kernels.memory cimport Buffer, Shelf
+from fastvec._kernels.simd cimport if_below, prefetch
 from fastvec._kernels.spans cimport END, Numbering, Spans, SpanSink, document_end
 
 import numpy as np
+
+cdef enum:
+    AHEAD = 32
 
 
 @cython.final
@@ -42,10 +46,11 @@ cdef class IdCollector(SpanSink):
         # The spare frequency takes the missing terms, which saves a branch on each.
         cdef Frequency* frequencies = self.counts.frequencies(1)
         cdef uint32_t spare = self.counts.size
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, last = batch.count - 1
         frequencies[spare].occurrences = 0
         for i in range(batch.count):
-            frequencies[min(terms[i], spare)].occurrences += 1
+            prefetch(frequencies + min(terms[min(i + AHEAD, last)], spare))
+            frequencies[if_below(terms[i], spare, terms[i], spare)].occurrences += 1
         self.counts.documents += batch.documents
         self.counts.length += batch.count
         return 0

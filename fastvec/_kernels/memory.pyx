@@ -47,7 +47,7 @@ cdef class Buffer:
         cdef char* data = NULL
         if size <= self.capacity and self.data:
             return self.data
-        size = max(size, 2 * self.capacity, 64)
+        size = max(size, next_size(self.capacity), 64)
         if size < LARGE:
             data = <char*>malloc(size)
         else:
@@ -67,7 +67,7 @@ cdef class Buffer:
 
     cdef Buffer grown(self, Py_ssize_t size, Py_ssize_t keep):
         cdef Buffer larger = Buffer()
-        larger.reserve(max(size, 2 * self.capacity))
+        larger.reserve(max(size, next_size(self.capacity)))
         if keep:
             with nogil:
                 memcpy(larger.data, self.data, keep)
@@ -103,6 +103,11 @@ cdef class Shelf:
             with nogil:
                 memcpy(copy, source, size)
         return np.frombuffer(self.slab, dtype, count, copy - self.slab.data)
+
+
+cdef inline Py_ssize_t next_size(Py_ssize_t capacity) noexcept nogil:
+    """A page costs nothing until it is touched, while each move touches every page anew."""
+    return 4 * capacity if LARGE // 16 <= capacity < 64 * HUGE_PAGE else 2 * capacity
 
 
 cdef void* address(object array, Py_ssize_t count, Py_ssize_t itemsize) except NULL:

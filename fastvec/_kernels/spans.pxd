@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 cdef enum:
     TEXT_PADDING = 128  # Readable bytes after the last span of a text.
-    MAX_TEXT = 1 << 30  # Bytes that one token, or one document given as tokens, may take.
+    MAX_TEXT = 1 << 30  # Bytes that one token may take.
 
 
 # A token or term, as bytes of UTF-8. A gap, which holds a stop word's place, starts after its end.

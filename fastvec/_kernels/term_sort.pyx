@@ -140,10 +140,18 @@ cdef class TermSort:
                 return 0
             group.depth += 8
             for i in range(group.count):
+                prefetch(self.source.terms.keys + items[min(i + AHEAD, group.count - 1)].id)
                 items[i].word = word_at(self.source.terms, items[i].id, group.depth)
                 differing |= items[i].word ^ items[0].word
-        cdef int skipped = 63 - highest_bit(differing)
+        cdef int skipped = 63 - highest_bit(differing), swap
+        if group.count == 2:
+            swap = items[0].word > items[1].word
+            items[0], items[1] = items[swap], items[1 - swap]
+            return 0
         if group.count <= vector.rank_limit:
+            # Ties will soon need these keys, and would wait for them two or three at a time.
+            for i in range(0 if group.depth else group.count):
+                prefetch(self.source.terms.keys + items[i].id)
             return split_by_rank(items, group, skipped, pending)
         return split_by_radix(items, group, skipped, pending)
 

@@ -2,21 +2,31 @@
 
 cimport cython
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_Check
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from fastvec._kernels.alphabet cimport FOLD_OVERRUN, Alphabet, Folded
 from fastvec._kernels.interrupt cimport POLL_INTERVAL, poll_interrupt
 from fastvec._kernels.memory cimport Buffer, address
-from fastvec._kernels.simd cimport prefetch
+from fastvec._kernels.simd cimport load64, prefetch
 from fastvec._kernels.spans cimport END, MAX_TEXT, MISSING, TEXT_PADDING, Span, Spans, SpanSink, gap
 from fastvec._kernels.table cimport TermTable
 from fastvec._kernels.text cimport Chunk, Text, view_of
 
+
+cdef extern from "Python.h":
+    bint is_str "PyUnicode_CheckExact" (PyObject* item)
+    bint is_compact_ascii "PyUnicode_IS_COMPACT_ASCII" (PyObject* string)
+    Py_ssize_t length_of "PyUnicode_GET_LENGTH" (PyObject* string)
+    uint8_t* bytes_of "PyUnicode_1BYTE_DATA" (PyObject* string)
+
 cdef enum:
+    SHORT = 16
     BATCH = 2048
-    TOKEN_COST = 4
-    TOKENS_AHEAD = 8
+    DOCUMENT_COST = 16
+    TOKENS_AHEAD = 16
 
 
 @cython.final
@@ -37,6 +47,7 @@ cdef class TokenChunk(Chunk):
 
         ``prepare(document, position)`` gives a document's tokens, which `alphabet` then folds.
         """
+        self.make_room(budget + budget // 4 - self.folded.length)
         for document in documents:
             tokens = prepare(document, self.first + self.documents)
             self.add_tokens(tokens if type(tokens) is list else list(tokens), alphabet)
@@ -72,38 +83,42 @@ cdef class TokenChunk(Chunk):
             (self.count + count) * sizeof(Span), self.count * sizeof(Span)
         )
         cdef Text text
+        cdef PyObject* item
         # Learning a page of the alphabet lets other threads run, and they may shorten the list.
         while i < min(count, PyList_GET_SIZE(tokens)):
             if i + TOKENS_AHEAD < PyList_GET_SIZE(tokens):
                 prefetch(PyList_GET_ITEM(tokens, i + TOKENS_AHEAD))
-            token = <object>PyList_GET_ITEM(tokens, i)
+            item = PyList_GET_ITEM(tokens, i)
+            i += 1
+            if is_short_ascii(item) and self.folded.length < self.room():
+                spans[self.count] = copy_short(item, &self.folded, alphabet.lowercase)
+                self.count += 1
+                continue
+            token = <object>item
             if not PyUnicode_Check(token):
                 raise TypeError(
                     f"Terms are strings, but document {self.first + self.documents} gave "
                     f"{token!r:.80}, a {type(token).__name__}."
                 )
             text, start = view_of(token), self.folded.length
-            position = alphabet.fold(&text, 0, &self.folded, self.room())
+            position = 0
             while position < text.length:
                 self.make_room(text.length - position)
                 position = alphabet.fold(&text, position, &self.folded, self.room())
             spans[self.count] = Span(start, self.folded.length)
             self.count += 1
-            i += 1
-            if i % POLL_INTERVAL == 0:
-                poll_interrupt()
         return 0
 
     cdef inline Py_ssize_t room(self) noexcept nogil:
-        return self.text.capacity - FOLD_OVERRUN - TEXT_PADDING
+        return min(self.text.capacity - FOLD_OVERRUN - TEXT_PADDING, MAX_TEXT * <Py_ssize_t>2)
 
     cdef int make_room(self, Py_ssize_t size) except -1 nogil:
         size += self.folded.length
-        if size > MAX_TEXT:
+        if size > MAX_TEXT * <Py_ssize_t>2:
             with gil:
                 raise ValueError(
-                    f"The tokens of document {self.first + self.documents} come to over 1 GiB, the "
-                    "limit for text that Python code cuts or stems."
+                    f"The tokens of document {self.first + self.documents} take over 2 GiB, the "
+                    "limit for a document that Python code cuts or stems."
                 )
         size += FOLD_OVERRUN + TEXT_PADDING
         self.folded.text = <uint8_t*>self.text.reserve(size, self.folded.length)
@@ -114,8 +129,26 @@ cdef class TokenChunk(Chunk):
         cdef Py_ssize_t used = 8 * self.documents
         (<Py_ssize_t*>self.ends.reserve(used + 8, used))[self.documents] = self.count
         self.documents += 1
-        self.size = self.folded.length + TOKEN_COST * (self.count + self.documents)
+        self.size = self.folded.length + DOCUMENT_COST * self.documents + self.count
         return 0
+
+
+cdef inline bint is_short_ascii(PyObject* item) noexcept:
+    return is_str(item) and is_compact_ascii(item) and length_of(item) <= SHORT
+
+
+cdef inline Span copy_short(PyObject* token, Folded* out, bint lowercase) noexcept:
+    """Copy the 16 bytes that end with the token. Those before it are its own object's header."""
+    cdef Py_ssize_t length = length_of(token), half
+    cdef uint64_t word, capitals
+    for half in range(2):
+        word = load64(bytes_of(token) + length - SHORT + 8 * half) & 0x7F7F7F7F7F7F7F7FULL
+        # The top bit of a byte says that it is from "A" up, and then that it is past "Z".
+        capitals = (word + 0x3F3F3F3F3F3F3F3FULL) & ~(word + 0x2525252525252525ULL)
+        word |= capitals >> 2 & 0x2020202020202020ULL * lowercase
+        memcpy(out.text + out.length + 8 * half, &word, 8)
+    out.length += SHORT
+    return Span(out.length - length, out.length)
 
 
 @cython.final

@@ -1,12 +1,6 @@
 from typing import Any
 
-from fastvec._kernels.arrays import Block, Ids, SummedRows
-
-STOP: int
-
-def place_ids(ids: Ids, columns: Ids | None, width: int, close_gaps: bool, out: Block) -> int: ...
-def count_words(block: Block, start: int, stop: int, tally: Ids) -> None: ...
-def list_positions(block: Block, start: int, stop: int, places: Ids, positions: Ids) -> None: ...
+from fastvec._kernels.arrays import SummedRows
 
 class WindowCounter:
     def __init__(self, width: int) -> None: ...

@@ -1,0 +1,2 @@
+cpdef enum:
+    STOP = -1
