@@ -24,11 +24,13 @@ each_analysis = pytest.mark.parametrize("parameters", ANALYSES, ids=lambda p: re
 
 
 @each_analysis
-def test_text_that_straddles_a_page(parameters):
-    tail = "ab \t\n é-ΟΣ.Α\t猫天下 \u3000a\u200d\u200dbﬁ𠀀 ab cd"
-    for shift in range(0, len(tail.encode()) + 2):
-        # The first document takes up the page cheaply; each call starts a new one.
-        assert_finds_as_sklearn([" " * (PAGE - 2 - shift), tail, "ab ef"], **parameters)
+@pytest.mark.parametrize(
+    "phrase", ["ab \t\n cd-ef\t\tg\th ", "é-ΟΣ.Α\t猫天下 \u3000a\u200d\u200dbﬁ𠀀 ab\t\t"], ids=ascii
+)
+def test_text_that_straddles_a_page(phrase, parameters):
+    # A page can run a little over its size, so the phrase repeats well past it.
+    for shift in range(len(phrase.encode())):
+        assert_finds_as_sklearn([" " * (PAGE - 2 - shift), phrase * 8, "ab ef"], **parameters)
 
 
 @each_analysis
