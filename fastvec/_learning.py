@@ -146,7 +146,7 @@ class LearningVectorizer(TextVectorizer):
             if fixed is None:
                 counts, columns = choose_columns(crew, counts, self._pruning())
                 for source in sources if keep else ():
-                    source.renumber(columns)
+                    source.renumber(crew, columns)
                 del columns
             incomplete = _PRUNED if len(counts.terms) < seen else None
             model = Model(Vocabulary(counts.terms, counts), self._weigh(counts), None, incomplete)

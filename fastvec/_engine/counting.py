@@ -23,8 +23,16 @@ class Source:
 
     columns: Ids | None = None  # Each id's place in the merged counts; None if that is the id.
 
-    def renumber(self, columns: Ids) -> None:
-        self.columns = columns if self.columns is None else columns.take(self.columns, mode="clip")
+    def renumber(self, crew: Crew, columns: Ids) -> None:
+        if (ids := self.columns) is None:
+            self.columns = columns
+            return
+
+        def renumber_stretch(start: int) -> None:
+            stretch = ids[start : start + _LOOKUPS_PER_TASK]
+            stretch[:] = columns.take(stretch, mode="clip")
+
+        crew.run(renumber_stretch, range(0, len(ids), _LOOKUPS_PER_TASK))
 
 
 def count_terms(

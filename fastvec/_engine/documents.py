@@ -10,7 +10,8 @@ import numpy as np
 
 from fastvec._engine.blocks import BlockSource, Utf8Block
 from fastvec._kernels.arrow import ArrowColumn, ArrowStrings
-from fastvec._kernels.text import ListReader, TextChunk
+from fastvec._kernels.sequences import ArrayReader, ListReader
+from fastvec._kernels.text import TextChunk
 
 # A stretch of documents: Python objects, or text that the kernels read in place.
 Part = Iterator[Any] | ArrowStrings | Utf8Block
@@ -153,6 +154,8 @@ def _open_array(array: np.ndarray, rows_are_documents: bool) -> Iterable[Part]:
         )
     if array.ndim > 1 or array.dtype.kind not in "OSTU":
         return (iter(array),)
+    if array.dtype == object and type(array) is np.ndarray and array.flags.aligned:
+        return (ArrayReader(array),)
     return (iter(array[i : i + _SLICE].tolist()) for i in range(0, len(array), _SLICE))
 
 

@@ -139,8 +139,12 @@ cdef class TermSort:
             if not <uint8_t>items[0].word:  # They have all ended, so they are equal.
                 return 0
             group.depth += 8
+            for i in range(group.count if group.depth == 8 and group.count <= MAX_RANKED else 0):
+                prefetch_text(self.source.terms, items[i].id)
             for i in range(group.count):
-                prefetch(self.source.terms.keys + items[min(i + AHEAD, group.count - 1)].id)
+                if i + 2 * AHEAD < group.count:
+                    prefetch(self.source.terms.keys + items[i + 2 * AHEAD].id)
+                    prefetch_text(self.source.terms, items[i + AHEAD].id)
                 items[i].word = word_at(self.source.terms, items[i].id, group.depth)
                 differing |= items[i].word ^ items[0].word
         cdef int skipped = 63 - highest_bit(differing), swap
@@ -154,6 +158,11 @@ cdef class TermSort:
                 prefetch(self.source.terms.keys + items[i].id)
             return split_by_rank(items, group, skipped, pending)
         return split_by_radix(items, group, skipped, pending)
+
+
+cdef inline void prefetch_text(TermTable terms, uint32_t id) noexcept nogil:
+    cdef Key key = terms.keys[id]
+    prefetch(long_text(terms.arena.data, key) if is_long(key) else <uint8_t*>terms.keys)
 
 
 cdef inline uint64_t word_at(TermTable terms, uint32_t id, Py_ssize_t depth) noexcept nogil:

@@ -77,4 +77,5 @@ cdef inline bint is_continuation(uint8_t byte) noexcept nogil:
 
 
 cdef inline uint32_t character_size(uint8_t first_byte) noexcept nogil:
-    return 1 + (first_byte >= 0xC0) + (first_byte >= 0xE0) + (first_byte >= 0xF0)
+    # A table of sixteen sizes, by the top four bits.
+    return 0x4322111111111111ULL >> (first_byte >> 4 << 2) & 15

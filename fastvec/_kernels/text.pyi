@@ -1,10 +1,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-class ListReader(Iterator[Any]):
-    def __init__(self, items: list[Any]) -> None: ...
-    def __next__(self) -> Any: ...
-
 class Chunk:
     first: int
     documents: int

@@ -2,7 +2,6 @@
 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
-from cpython.list cimport PyList_GET_ITEM
 from cpython.unicode cimport PyUnicode_Check, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
 
 from fastvec._kernels.memory cimport address
@@ -10,31 +9,7 @@ from fastvec._kernels.simd cimport prefetch
 
 cdef enum:
     DOCUMENT_COST = 16  # An empty document is work too.
-    ITEMS_AHEAD = 32
-    STRING_STATE = 32  # About where a str keeps its width.
-
-
-@cython.final
-cdef class ListReader:
-    """An iterator over a list that fetches items from memory before they are wanted."""
-
-    cdef list items
-    cdef Py_ssize_t index
-
-    def __cinit__(self, list items not None):
-        self.items = items
-
-    def __iter__(self):
-        return self
-
-    def __next__(self):
-        if self.index >= len(self.items):
-            raise StopIteration
-        if self.index + ITEMS_AHEAD < len(self.items):
-            prefetch(PyList_GET_ITEM(self.items, self.index + ITEMS_AHEAD))
-            prefetch(<char*>PyList_GET_ITEM(self.items, self.index + ITEMS_AHEAD) + STRING_STATE)
-        self.index += 1
-        return self.items[self.index - 1]
+    CACHE_LINE = 64
 
 
 cdef class Chunk:
@@ -53,6 +28,7 @@ cdef class TextChunk(Chunk):
 
         Whatever cannot be taken as it is goes through ``prepare(document, position)``.
         """
+        cdef Text text
         for document in documents:
             if takes_bytes and type(document) is bytes:
                 self.owners.append(document)
@@ -63,7 +39,11 @@ cdef class TextChunk(Chunk):
                 if not (takes_str and PyUnicode_Check(document)):
                     document = prepare(document, self.first + self.documents)
                 self.owners.append(document)
-                self.add(view_of(document))
+                text = view_of(document)
+                self.add(text)
+                # An iterator hides what comes next, but it most often lies right after this.
+                prefetch(text.data + text.length * text.width + CACHE_LINE // 4)
+                prefetch(text.data + text.length * text.width + CACHE_LINE)
             if self.size >= budget:
                 return True
         return False
