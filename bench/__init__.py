@@ -4,7 +4,7 @@ python -m bench          speed; ``--help`` lists the tables and ``--list`` their
 python -m bench.memory   peak memory beside scikit-learn's
 python -m bench.scale    streams, Dask, large models and awkward text
 python -m bench.kernels  each kernel alone
-python -m bench.report   the ``--json`` files of the first three, as Markdown and a chart
+python -m bench.report   the ``--json`` files of the others, as Markdown and a chart
 
 A new speed workload is one entry in ``workloads.py``, and a new corpus one in ``corpora.py``.
 """

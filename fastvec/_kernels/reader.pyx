@@ -19,11 +19,10 @@ cdef enum:
 
 
 cdef class PageSink:
-    """A stage that cuts text. It belongs to one thread."""
+    """A stage that cuts text. It belongs to one thread. This one drops it."""
 
     cdef Py_ssize_t take(self, const Page* page) except -1 nogil:
-        with gil:
-            raise NotImplementedError
+        return page.folded.length
 
 
 @cython.final

@@ -445,6 +445,40 @@ static inline void fv_classify_neon(const uint8_t *text, const uint8_t *classes,
     }
 }
 
+#define FV_ROTATE_NEON(words, bits) vsriq_n_u32(vshlq_n_u32(words, bits), words, 32 - bits)
+#define FV_MIX_NEON(words, bits) veorq_u32(words, vshrq_n_u32(words, bits))
+
+static inline size_t fv_murmur_neon(const uint8_t *text, const uint32_t *spans, size_t count,
+                                    uint32_t *hashes) {
+    for (size_t i = 0; i + 4 <= count; i += 4, spans += 8) {
+        uint32x4x2_t edges = vld2q_u32(spans);
+        uint32x4_t lengths = vsubq_u32(edges.val[1], edges.val[0]);
+        uint32x4_t state = vdupq_n_u32(0), left = lengths;
+        do {
+            uint32_t starts[4], rows[16];
+            uint32x4x4_t words;
+            vst1q_u32(starts, vsubq_u32(edges.val[1], left));
+            for (int k = 0; k < 4; k++) memcpy(rows + 4 * k, text + starts[k], 16);
+            words = vld4q_u32(rows);
+            for (int k = 0; k < 4; k++) {
+                uint32x4_t taken = vminq_u32(left, vdupq_n_u32(4)), block, whole;
+                uint32x4_t past =
+                    vshlq_u32(vdupq_n_u32(~0U), vreinterpretq_s32_u32(vshlq_n_u32(taken, 3)));
+                block = vmulq_n_u32(vbicq_u32(words.val[k], past), 0xcc9e2d51);
+                state = veorq_u32(state, vmulq_n_u32(FV_ROTATE_NEON(block, 15), 0x1b873593));
+                whole = vmlaq_n_u32(vdupq_n_u32(0xe6546b64), FV_ROTATE_NEON(state, 13), 5);
+                state = vbslq_u32(vtstq_u32(past, past), state, whole);
+                left = vsubq_u32(left, taken);
+            }
+        } while (vmaxvq_u32(left));
+        state = veorq_u32(state, lengths);
+        state = vmulq_n_u32(FV_MIX_NEON(state, 16), 0x85ebca6b);
+        state = vmulq_n_u32(FV_MIX_NEON(state, 13), 0xc2b2ae35);
+        vst1q_u32(hashes + i, FV_MIX_NEON(state, 16));
+    }
+    return count - count % 4;
+}
+
 static inline void fv_rank_neon(const int32_t *keys, size_t count, int32_t *ranks) {
     FV_RANK(int32x4_t, 4, vld1q_s32, vst1q_s32, vdupq_n_s32, FV_SMALLER_NEON)
 }
@@ -541,7 +575,7 @@ static inline const fv_path *fv_paths(int *count) {
          fv_murmur_avx2, 256, fv_sum_rows_avx512},
 #elif defined(FV_NEON)
         {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon,
-         fv_murmur_none, 64,
+         fv_murmur_neon, 64,
          fv_sum_rows_neon},
 #endif
     };

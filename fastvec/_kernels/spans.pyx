@@ -2,11 +2,10 @@
 
 
 cdef class SpanSink:
-    """A stage that takes tokens or terms. It belongs to one thread."""
+    """A stage that takes tokens or terms. It belongs to one thread. This one drops them."""
 
     cdef int take(self, const Spans* batch) except -1 nogil:
-        with gil:
-            raise NotImplementedError
+        return 0
 
 
 cdef class Numbering:
