@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from fastvec.inspection import to_frame as to_frame
     from fastvec.inspection import top_pairs as top_pairs
     from fastvec.inspection import top_terms as top_terms
+    from fastvec.interop import from_sklearn as from_sklearn
+    from fastvec.storage import load as load
+    from fastvec.storage import save as save
     from fastvec.tfidf import TfidfVectorizer as TfidfVectorizer
     from fastvec.tokenizer import Tokenizer as Tokenizer
     from fastvec.word_vectors import WordVectors as WordVectors
@@ -42,9 +45,12 @@ _HOMES = {
     "Tokenizer": "fastvec.tokenizer",
     "WordVectors": "fastvec.word_vectors",
     "config_context": "fastvec._engine.config",
+    "from_sklearn": "fastvec.interop",
+    "load": "fastvec.storage",
     "murmur3": "fastvec.hashing",
     "ppmi": "fastvec.association",
     "read_documents": "fastvec.files",
+    "save": "fastvec.storage",
     "save_glove": "fastvec.exports",
     "set_config": "fastvec._engine.config",
     "strip_accents_ascii": "sklearn.feature_extraction.text",

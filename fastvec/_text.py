@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from fastvec._engine.analysis import Analysis
+from fastvec._engine.carrying import to_sklearn
 from fastvec._engine.csr import Matrix
 from fastvec._engine.patterns import WORDS, WORDS_OF_ANY_LENGTH
 from fastvec._engine.planning import OVERRIDABLE, Plan, check_agreement
@@ -27,7 +28,7 @@ TEXT_PARAMETERS = (
 )
 ANALYZERS = [StrOptions({"word", "char", "char_wb", "tokens"}), callable]
 
-_CACHES = ("_plan", "_ready")
+_CACHES = ("_plan", "_ready", "_stop_words_id")
 
 
 class TextVectorizer(VectorizerMixin):
@@ -52,6 +53,10 @@ class TextVectorizer(VectorizerMixin):
         Yields CSR blocks. Stacked they are `transform`'s matrix; for co-occurrence, summed.
         """
         return self._transformer().batches(raw_documents)
+
+    def to_sklearn(self) -> Any:
+        """Return scikit-learn's vectorizer that gives the same matrix, or say why there is none."""
+        return to_sklearn(self)
 
     def build_analyzer(self) -> Callable[[Any], list[str]]:
         """Return a Python function from a document to its terms."""

@@ -1,4 +1,6 @@
-"""Names for the arrays that kernels take and give."""
+"""The arrays that kernels take and give."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +8,8 @@ from numpy.typing import NDArray
 Ids = NDArray[np.uint32]
 Block = NDArray[np.int32]  # See positions.pyx.
 SummedRows = tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]
+
+
+def narrowest(counts: NDArray[Any]) -> NDArray[Any]:
+    """A copy in the smallest unsigned type that holds them all."""
+    return counts.astype(np.min_scalar_type(counts.max(initial=0)))

@@ -9,6 +9,8 @@ from fastvec._kernels.spans cimport MISSING
 
 import numpy as np
 
+from fastvec._kernels.arrays import narrowest
+
 
 @cython.final
 cdef class TermCounts:
@@ -19,7 +21,7 @@ cdef class TermCounts:
             self.view()[:] = frequencies
 
     def __reduce__(self):
-        return TermCounts, (self.terms, self.view().copy(), self.documents, self.length)
+        return TermCounts, (self.terms, narrowest(self.view()), self.documents, self.length)
 
     def view(self):
         """The frequencies in place, as they are until a term is added."""

@@ -15,6 +15,8 @@ import secrets
 
 import numpy as np
 
+from fastvec._kernels.arrays import narrowest
+
 cdef enum:
     MAX_TERMS = 1 << 30
     GROUP = 256  # Terms looked up together, so that their cache misses overlap.
@@ -54,7 +56,8 @@ cdef class TermTable:
         return self.size
 
     def __reduce__(self):
-        return unpack, self.pack()
+        data, lengths = self.pack()
+        return unpack, (data, narrowest(lengths))
 
     def extend(self, terms):
         """Append strings, without looking for them first."""
@@ -207,6 +210,8 @@ cdef class TermTable:
             for i in range(count):
                 slot = hashes[i] & self.mask
                 while self.slots[slot]:
+                    if self.slots[slot] ^ hashes[i] <= self.mask:
+                        refuse_repeat(self, self.slots[slot] & self.mask, self.indexed + i)
                     slot = (slot + 1) & self.mask
                 self.slots[slot] = hashes[i] & ~self.mask | self.indexed + i
             self.indexed += count
@@ -245,6 +250,7 @@ cdef class TermTable:
 
 def unpack(data, lengths):
     """The table that `TermTable.pack` describes. Damaged input is refused, or gives bad UTF-8."""
+    lengths = np.asarray(lengths, np.uint32)
     cdef TermTable table = TermTable()
     cdef Py_ssize_t count = len(lengths), size = len(data), i
     cdef const uint32_t* length = <uint32_t*>address(lengths, count, 4)
@@ -303,6 +309,21 @@ cdef inline uint32_t hash_stored(TermTable table, Py_ssize_t id) noexcept nogil:
         return hash_short(table.keys[id])
     cdef const uint8_t* text = long_text(table.arena.data, table.keys[id])
     return hash_long(text, long_length(text))
+
+
+cdef int refuse_repeat(TermTable table, Py_ssize_t first, Py_ssize_t second) except -1 nogil:
+    """Only a damaged file has a term twice. Many such would take quadratic time to index."""
+    cdef Key one = table.keys[first], other = table.keys[second]
+    cdef bint same = one.head == other.head and one.tail == other.tail
+    cdef const uint8_t* text
+    cdef const uint8_t* twin
+    if one.head == other.head and is_long(one) and is_long(other):
+        text, twin = long_text(table.arena.data, one), long_text(table.arena.data, other)
+        same = long_length(text) == long_length(twin) and not memcmp(text, twin, long_length(text))
+    if same and first != second:
+        with gil:
+            raise ValueError(f"Terms {first} and {second} are the same")
+    return 0
 
 
 cdef inline Key key_at(const uint8_t* text, uint32_t length) noexcept nogil:

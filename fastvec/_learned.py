@@ -1,0 +1,124 @@
+"""What a vectorizer has learned, as a saved file's description and arrays."""
+
+from contextlib import suppress
+from math import isfinite
+from typing import Any
+
+from fastvec._engine.archive import Arrays, damaged, field, require, take
+from fastvec._engine.counting import RunningCounts, copy_counts
+from fastvec._engine.idf import SCHEMES, Weights
+from fastvec._engine.packing import pack_counts, pack_terms, unpack_counts, unpack_terms
+from fastvec._engine.pruning import sort_terms
+from fastvec._engine.threads import Crew
+from fastvec._engine.vocabulary import Vocabulary
+from fastvec._learning import _UNCOUNTED, LearningVectorizer, Model
+from fastvec._weighted import WeightedVectorizer
+from fastvec.bm25 import BM25Vectorizer
+
+_TFIDF_SETTINGS = {
+    "norm": (None, "l1", "l2"),
+    "sublinear_tf": (False, True),
+    "tf": (None, "frequency"),
+    "idf": (None, *SCHEMES),
+}
+
+
+def pack_learned(vectorizer: LearningVectorizer, arrays: Arrays) -> dict[str, Any]:
+    model = _settled(vectorizer)
+    uncounted = model.incomplete == _UNCOUNTED
+    return {
+        "vocabulary": model.vocabulary and _pack_vocabulary(model.vocabulary, arrays),
+        "weights": model.weights and _pack_weights(model.weights, arrays),
+        "running": model.running and _pack_running(model.running, model.vocabulary, arrays),
+        "uncounted": uncounted,
+        "incomplete": None if uncounted else model.incomplete,
+        "fixed_vocabulary": model.vocabulary and getattr(vectorizer, "fixed_vocabulary_", None),
+    }
+
+
+def unpack_learned(vectorizer: LearningVectorizer, learned: Any, arrays: Arrays) -> None:
+    vocabulary = weights = running = None
+    if (record := field(learned, "vocabulary", dict, None)) is not None:
+        vocabulary = _unpack_vocabulary(record, arrays)
+    if (record := field(learned, "weights", dict, None)) is not None:
+        weights = _unpack_weights(vectorizer, record, vocabulary, arrays)
+    if (record := field(learned, "running", dict, None)) is not None:
+        running = _unpack_running(record, vocabulary, arrays)
+    reason = field(learned, "incomplete", str, None)
+    incomplete = _UNCOUNTED if field(learned, "uncounted", bool) else reason
+    vectorizer._model = Model(vocabulary, weights, running, incomplete)
+    if (fixed := field(learned, "fixed_vocabulary", bool, None)) is not None:
+        vars(vectorizer)["fixed_vocabulary_"] = fixed
+
+
+def _settled(vectorizer: LearningVectorizer) -> Model:
+    """The model after the work that waits for its first use, so that using it changes no byte."""
+    with suppress(ValueError):  # Pruning may leave no term until more documents come.
+        vectorizer._derived()
+    if vectorizer._model.vocabulary is not None:
+        vocabulary, weights = vectorizer._state()
+        if isinstance(vectorizer, WeightedVectorizer) and weights is not None:
+            vectorizer._fitted_weights(weights, len(vocabulary.terms))
+    return vectorizer._model
+
+
+def _pack_vocabulary(vocabulary: Vocabulary, arrays: Arrays) -> dict[str, Any]:
+    pack_terms(vocabulary.terms, arrays, "vocabulary")
+    return {"counts": vocabulary.counts and pack_counts(vocabulary.counts, arrays, "vocabulary")}
+
+
+def _unpack_vocabulary(record: Any, arrays: Arrays) -> Vocabulary:
+    terms, totals = unpack_terms(arrays, "vocabulary"), field(record, "counts", dict, None)
+    require(len(terms), "the vocabulary is empty")
+    if totals is None:
+        return Vocabulary(terms)
+    return Vocabulary(terms, unpack_counts(terms, totals, arrays, "vocabulary"))
+
+
+def _pack_weights(weights: Weights, arrays: Arrays) -> dict[str, Any]:
+    if weights.idf is not None:
+        arrays["idf"] = weights.idf
+    return weights.settings
+
+
+def _unpack_weights(
+    vectorizer: LearningVectorizer, record: Any, vocabulary: Vocabulary | None, arrays: Arrays
+) -> Weights:
+    require(isinstance(vectorizer, WeightedVectorizer), "this kind of model has no weights")
+    if is_bm25 := isinstance(vectorizer, BM25Vectorizer):
+        mean = field(record, "mean_length", float)
+        require(isfinite(mean) and mean >= 0, "'mean_length' is impossible")
+        settings = {"mean_length": mean}
+    else:
+        settings = {name: field(record, name, str, bool, None) for name in _TFIDF_SETTINGS}
+        for name, choices in _TFIDF_SETTINGS.items():
+            require(settings[name] in choices, f"{name!r} is impossible")
+    if "idf" not in arrays and not is_bm25:
+        return Weights(None, settings)
+    width = len(vocabulary.terms) if vocabulary else None
+    return Weights(take(arrays, "idf", "f", width), settings)
+
+
+def _pack_running(
+    running: RunningCounts, vocabulary: Vocabulary | None, arrays: Arrays
+) -> dict[str, Any]:
+    counts, fixed = running.snapshot(), running.fixed_terms is not None
+    if vocabulary and len(vocabulary.terms) == len(counts.terms):
+        return {"fixed": fixed, "counts": None}  # Nothing was pruned, so the vocabulary has them.
+    if not fixed and len(counts.terms):
+        with Crew() as crew:  # The order of arrival depends on batches and threads.
+            counts, _ = sort_terms(crew, counts)
+    pack_terms(counts.terms, arrays, "running")
+    return {"fixed": fixed, "counts": pack_counts(counts, arrays, "running")}
+
+
+def _unpack_running(record: Any, vocabulary: Vocabulary | None, arrays: Arrays) -> RunningCounts:
+    fixed, totals = field(record, "fixed", bool), field(record, "counts", dict, None)
+    if totals is None:
+        if vocabulary is None or vocabulary.counts is None:
+            raise damaged("the running counts are missing")
+        counts = copy_counts(vocabulary.counts)
+    else:
+        counts = unpack_counts(unpack_terms(arrays, "running"), totals, arrays, "running")
+    require(len(counts.terms) or not fixed, "the vocabulary is empty")
+    return RunningCounts(counts, fixed)

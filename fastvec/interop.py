@@ -1,0 +1,56 @@
+"""Carries a model over from scikit-learn."""
+
+from copy import copy
+from typing import Any
+
+from fastvec._engine.carrying import CARRIED, own_parameters, refuse_replaced_methods
+from fastvec._engine.idf import Weights, as_idf
+from fastvec._engine.patterns import WORDS
+from fastvec._engine.sklearn_private import fitted_transformer
+from fastvec._engine.vocabulary import Vocabulary, in_column_order
+from fastvec._kernels.table import TermTable
+from fastvec._learning import Model
+from fastvec.count import CountVectorizer
+from fastvec.hashing import HashingVectorizer
+from fastvec.tfidf import TfidfVectorizer
+
+_OURS = {CARRIED[c.__name__]: c for c in (CountVectorizer, HashingVectorizer, TfidfVectorizer)}
+
+
+def from_sklearn(vectorizer: Any) -> Any:
+    """Return a fastvec vectorizer that gives the same matrix as one of scikit-learn's.
+
+    It keeps scikit-learn's `token_pattern`. It has no term counts, so it cannot be continued by
+    `partial_fit` or `merge`.
+
+    Parameters
+    ----------
+    vectorizer : CountVectorizer, TfidfVectorizer or HashingVectorizer
+        Fitted or not. It is left unchanged.
+    """
+    kind = type(vectorizer)
+    if kind not in _OURS:
+        raise TypeError(
+            "from_sklearn takes scikit-learn's own CountVectorizer, TfidfVectorizer or "
+            f"HashingVectorizer, with no subclass; got a {kind.__module__}.{kind.__qualname__}."
+        )
+    refuse_replaced_methods(vectorizer)
+    parameters = own_parameters(vectorizer)
+    if parameters["token_pattern"] == WORDS:
+        parameters["token_pattern"] = WORDS
+    ours = _OURS[kind](**parameters)
+    vocabulary = None
+    if hasattr(vectorizer, "vocabulary_"):
+        vocabulary = Vocabulary(TermTable(in_column_order(vectorizer.vocabulary_)))
+    weights = _weights(fitted_transformer(vectorizer))
+    if vocabulary or weights:
+        ours._adopt(Model(vocabulary, weights, None, "it was carried over from scikit-learn"))
+    return ours
+
+
+def _weights(transformer: Any) -> Weights | None:
+    if transformer is None:
+        return None
+    idf = as_idf(copy(transformer.idf_)) if hasattr(transformer, "idf_") else None
+    settings = {"norm": transformer.norm, "sublinear_tf": bool(transformer.sublinear_tf)}
+    return Weights(idf, {**settings, "tf": None, "idf": None})
