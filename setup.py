@@ -7,27 +7,37 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 KERNELS = "fastvec/_kernels"
+SANITIZE = os.environ.get("FASTVEC_SANITIZE") == "1"  # See .ci/sanitized.
+BUILD = "build/sanitized" if SANITIZE else "build"
 
 # Fused multiply-adds would make floats depend on which loops the compiler vectorized.
 compile_flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
+link_flags = []
+if SANITIZE:
+    link_flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    # Python's own flags make signed overflow wrap, which MSVC does not promise.
+    compile_flags += ["-O0", "-g1", "-fno-wrapv", *link_flags]
+    compile_flags += ["-fno-sanitize=pointer-overflow"]  # Cython's own code adds 0 to NULL.
 
 kernels = Extension(
     "*",
     [f"{KERNELS}/*.pyx"],
     include_dirs=[KERNELS],
     depends=[f"{KERNELS}/simd.h"],
+    define_macros=[("FASTVEC_SANITIZE", str(int(SANITIZE)))],
     extra_compile_args=compile_flags,
+    extra_link_args=link_flags,
 )
 directives = {
     "language_level": 3,
-    "boundscheck": False,
+    "boundscheck": SANITIZE,
     "wraparound": False,
-    "initializedcheck": False,
+    "initializedcheck": SANITIZE,
     "cdivision": True,
     "auto_pickle": False,
 }
 
 setup(
-    ext_modules=cythonize(kernels, build_dir="build/cython", compiler_directives=directives),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    ext_modules=cythonize(kernels, build_dir=f"{BUILD}/cython", compiler_directives=directives),
+    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
 )

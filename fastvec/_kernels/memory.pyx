@@ -19,6 +19,10 @@ cdef extern from "Python.h":
 
     void PyObject_GetArenaAllocator(PyObjectArenaAllocator* allocator)
 
+cdef extern from *:
+    # AddressSanitizer sees an overrun only if it leaves a block that came from malloc.
+    const bint SANITIZED "FASTVEC_SANITIZE"
+
 cdef enum:
     HUGE_PAGE = 1 << 21
     LARGE = HUGE_PAGE // 2
@@ -47,8 +51,9 @@ cdef class Buffer:
         cdef char* data = NULL
         if size <= self.capacity and self.data:
             return self.data
-        size = max(size, next_size(self.capacity), 64)
-        if size < LARGE:
+        if not SANITIZED or keep > 4096:  # Without room to spare, appending is quadratic.
+            size = max(size, next_size(self.capacity), 64)
+        if SANITIZED or size < LARGE:
             data = <char*>malloc(size)
         else:
             size = (size + HUGE_PAGE - 1) & -HUGE_PAGE
@@ -90,7 +95,8 @@ cdef class Shelf:
         size = (size + PADDING) & -8
         if self.slab is None or self.used + size > self.slab.capacity:
             self.slab, self.used = Buffer(), 0
-            self.slab.reserve(size if self.stored < LARGE // 4 else max(size, 2 * HUGE_PAGE))
+            alone = SANITIZED or self.stored < LARGE // 4
+            self.slab.reserve(size if alone else max(size, 2 * HUGE_PAGE))
         self.used += size
         self.stored += size
         return self.slab.data + self.used - size

@@ -1,0 +1,29 @@
+"""Runs a target under atheris: ``run.py TARGET [libFuzzer's options]``. See .ci/fuzz."""
+
+import sys
+from functools import lru_cache
+from pathlib import Path
+
+import atheris
+
+sys.path.append(str(Path(__file__).parent.parent))
+
+# Coverage of the Python that parses; the kernels' comes from the compiler.
+PARSERS = [f"fastvec._engine.{name}" for name in ("shapes", "archive", "packing", "parameters")]
+
+with atheris.instrument_imports(include=[*PARSERS, "fastvec.storage", "fastvec._learned"]):
+    from targets import TARGETS
+
+    from fastvec._engine import alphabets, planning
+
+# Building an alphabet takes longer than a run, and the targets use more than are usually kept.
+planning.alphabet_for = alphabets.alphabet_for = lru_cache(256)(alphabets.Alphabet)
+
+name, *options = sys.argv[1:]
+target, seeds = TARGETS[name]
+corpus = Path("build/fuzz/corpus", name)
+corpus.mkdir(parents=True, exist_ok=True)
+for number, seed in enumerate(seeds()):
+    (corpus / f"seed{number}").write_bytes(seed)
+atheris.Setup([sys.argv[0], str(corpus), f"-artifact_prefix=build/fuzz/{name}-", *options], target)
+atheris.Fuzz()
