@@ -1,7 +1,11 @@
 """Text that breaks naive tables and buffers, at two sizes, to show that time stays linear."""
 
+import signal
+import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import fastvec
@@ -25,8 +29,8 @@ def one_document(size: int) -> list[str]:
     return [" ".join([page] * max(1, size // len(page)))]
 
 
-def _one_token(size: int) -> list[str]:
-    return ["x" * size]
+def _run_of(unit: str, length: int, before: str = "aa", after: str = "") -> list[str]:
+    return [before + unit * (length // len(unit)) + after]
 
 
 def _one_word(words: int) -> list[str]:
@@ -37,59 +41,135 @@ def _short_documents(words: int) -> list[str]:
     return distinct(10_000) * max(1, words // 10_000)
 
 
+def _mostly_empty(documents: int) -> list[str]:
+    return [""] * documents + ["aa bb"]
+
+
+def _words(document: str) -> int:
+    return document.count(" ") + bool(document)
+
+
+def _characters(document: str) -> int:
+    return len(document) - document.count("\t")
+
+
+def _pairs(window: int, document: str) -> int:
+    """The pairs of words that are at most `window` apart."""
+    length = _words(document)
+    reach = min(window, length - 1)
+    return reach * (2 * length - reach - 1) // 2
+
+
+class Job(NamedTuple):
+    make: Callable[[], Any]
+    total: Callable[[str], int]  # What one document adds to the sum of the matrix.
+
+
+def _hashing(**parameters: Any) -> Any:
+    return fastvec.HashingVectorizer(norm=None, alternate_sign=False, **parameters)
+
+
+def _tokenizing(**parameters: Any) -> Any:
+    return fastvec.CountVectorizer(tokenizer=fastvec.Tokenizer(**parameters))
+
+
+_JOBS = {
+    "count": Job(lambda: fastvec.CountVectorizer(), _words),
+    "hashing": Job(_hashing, _words),
+    "cooccurrence": Job(lambda: fastvec.CooccurrenceVectorizer(), lambda d: 2 * _pairs(5, d)),
+    "bigrams": Job(
+        lambda: fastvec.CountVectorizer(ngram_range=(1, 2)), lambda d: _words(d) + _pairs(1, d)
+    ),
+    "char": Job(
+        lambda: fastvec.CountVectorizer(analyzer="char", ngram_range=(3, 3)),
+        lambda d: max(_characters(d) - 2, 0),
+    ),
+    "char_wb": Job(
+        lambda: fastvec.CountVectorizer(analyzer="char_wb", ngram_range=(3, 3)),
+        lambda d: _characters(d) - d.count(" "),
+    ),
+    "tokenizer": Job(partial(_tokenizing, stop_words="english", strip_accents=True), _words),
+    "stemmer": Job(partial(_tokenizing, stemmer="english"), _words),
+    "callable": Job(lambda: fastvec.CountVectorizer(analyzer=str.split), _words),
+    # These are for one case each.
+    "letter-pairs": Job(partial(_tokenizing, split_unspaced=True), lambda d: len(d) - 1),
+    "needs-boundary": Job(partial(_hashing, token_pattern=r"[a-z]+\b"), lambda _: 0),
+    "bounded": Job(partial(_hashing, token_pattern=r"[a-z]{2,20}\b"), lambda _: 0),
+    "window-10000": Job(
+        lambda: fastvec.CooccurrenceVectorizer(window=10_000), lambda d: 2 * _pairs(10_000, d)
+    ),
+    "every-ngram": Job(
+        partial(_hashing, ngram_range=(1, 10**9)), lambda d: _words(d) + _pairs(10**9, d)
+    ),
+    "most-features": Job(partial(_hashing, n_features=2**31 - 2), _words),
+}
+_MAIN = ("count", "hashing", "cooccurrence")
+_EVERY = (*_MAIN, "bigrams", "char", "char_wb", "tokenizer", "stemmer", "callable")
+
+
 class Case(NamedTuple):
-    """Its documents are words of two letters or more, with one space between them."""
+    """Its documents are words of two letters or more, with one space and any tabs between them."""
 
     make: Callable[[int], list[str]]
     size: int
-    window: int = 5
-    jobs: tuple[str, ...] = ("count", "hashing", "cooccurrence")
+    jobs: tuple[str, ...] = _EVERY
 
 
 _CASES = {
-    "gigabyte-document": Case(one_document, 10**9),
-    "huge-token": Case(_one_token, 10**8),
-    "common-prefix": Case(partial(distinct, prefix="p" * 100), 4_000_000),
-    "all-distinct": Case(distinct, 10_000_000),
+    # A Python list of its words would take 7 GB.
+    "gigabyte-document": Case(one_document, 10**9, _EVERY[:-1]),
+    "huge-token": Case(partial(_run_of, "x"), 10**8),
+    "common-prefix": Case(partial(distinct, prefix="p" * 100), 2_000_000),
+    "all-distinct": Case(distinct, 10_000_000, (*_EVERY, "most-features")),
     "all-the-same": Case(_one_word, 100_000_000),
-    "wide-window": Case(_short_documents, 4_000_000, window=10_000, jobs=("cooccurrence",)),
-    "past-2-31-tokens": Case(_one_word, 2_200_000_000),
+    "white-space": Case(partial(_run_of, "\t", before="aa ", after="bb"), 10**8),
+    "combining-marks": Case(partial(_run_of, "\u0301\u0316"), 10**7),
+    "sigmas": Case(partial(_run_of, "ΣΣ\u0301"), 50_000_000),
+    "unspaced": Case(partial(_run_of, "天下雨猫", before=""), 33_000_000, (*_EVERY, "letter-pairs")),
+    "late-failure": Case(partial(_run_of, "x", after="0"), 10**8, ("needs-boundary", "bounded")),
+    "empty-documents": Case(_mostly_empty, 20_000_000),
+    "wide-window": Case(_short_documents, 4_000_000, ("window-10000",)),
+    "wide-ngrams": Case(_short_documents, 400_000, ("every-ngram",)),
+    "past-2-31-tokens": Case(_one_word, 2_200_000_000, _MAIN),
 }
 
 
-def _cost(case: Case, job: str, size: int) -> Cost:
+@contextmanager
+def _signal_times() -> Iterator[list[float]]:
+    """When Python got round to a signal that comes every 20 ms. A gap is a wait for Ctrl-C."""
+    times = [time.perf_counter()]
+    signal.signal(signal.SIGALRM, lambda *_: times.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    try:
+        yield times
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        times.append(time.perf_counter())
+
+
+def _cost(case: Case, name: str, size: int) -> tuple[Cost, float]:
     """Also checks the matrix's total, which follows from the documents' lengths."""
-    documents = case.make(size)
-    lengths = [document.count(" ") + 1 for document in documents]
-    vectorizer: Any
-    if job == "cooccurrence":
-        vectorizer = fastvec.CooccurrenceVectorizer(window=case.window)
-        expected = sum(_pairs(length, case.window) for length in lengths)
-    else:
-        counting = fastvec.HashingVectorizer(norm=None, alternate_sign=False)
-        vectorizer = counting if job == "hashing" else fastvec.CountVectorizer()
-        expected = sum(lengths)
-    cost, matrix = cost_of_call(lambda: vectorizer.fit_transform(documents))
-    require((total := matrix.data.sum()) == expected, f"{job} sums to {total}, not {expected}")
-    return cost
-
-
-def _pairs(length: int, window: int) -> int:
-    """Twice the sum of ``length - distance`` over the distances that fit."""
-    reach = min(window, length - 1)
-    return reach * (2 * length - reach - 1)
+    documents, job = case.make(size), _JOBS[name]
+    expected, vectorizer = sum(map(job.total, documents)), job.make()
+    with _signal_times() as times:
+        cost, matrix = cost_of_call(lambda: vectorizer.fit_transform(documents))
+    require((total := matrix.data.sum()) == expected, f"{name} sums to {total}, not {expected}")
+    return cost, max(later - earlier for earlier, later in pairwise(times))
 
 
 def _measure(case: Case, trial: Trial) -> Iterator[Row]:
     size = case.size // trial.shrink
     for job in case.jobs:
-        quarter, whole = (in_fresh_process(_cost, case, job, n) for n in (size // 4, size))
+        (quarter, _), (whole, deaf) = (
+            in_fresh_process(_cost, case, job, n) for n in (size // 4, size)
+        )
         yield {
             "job": job,
             "a quarter, s": quarter.seconds,
             "whole, s": whole.seconds,
             "growth (4 is linear)": whole.seconds / quarter.seconds,
             "peak MB": whole.megabytes,
+            "longest wait for Ctrl-C, ms": deaf * 1e3,
         }
 
 
