@@ -57,7 +57,7 @@ class LearningVectorizer(TextVectorizer):
         with Crew() as crew:
             fixed = self._fixed_terms() if running is None else running.fixed_terms
             counts, _ = count_terms(crew, self._analysis(), raw_documents, self._collector, fixed)
-            self._continue(crew, running, counts)
+            self._continue(crew, counts)
         return self
 
     def merge(self, other: Self) -> Self:
@@ -66,11 +66,10 @@ class LearningVectorizer(TextVectorizer):
             raise TypeError(f"Cannot merge a {type(other).__name__} into a {type(self).__name__}.")
         if differing := differing_parameters(self, other):
             raise ValueError(f"Cannot merge models with different parameters: {differing}.")
-        running, theirs = self._continued(), other._continued()
-        if theirs is None:
+        if (theirs := other._continued()) is None:
             raise NotFittedError("The model to merge is not fitted.")
         with Crew() as crew:
-            self._continue(crew, running, theirs.snapshot())
+            self._continue(crew, theirs.snapshot())
         return self
 
     @property
@@ -191,20 +190,34 @@ class LearningVectorizer(TextVectorizer):
             return RunningCounts(copy_counts(model.vocabulary.counts), self.vocabulary is not None)
         return model.running
 
-    def _continue(self, crew: Crew, running: RunningCounts | None, counts: TermCounts) -> None:
-        before = self._model
-        if running is None:
-            self._adopt(Model(running=RunningCounts(counts, self.vocabulary is not None)))
-            return
+    def _continue(self, crew: Crew, counts: TermCounts) -> None:
+        fixed = self.vocabulary is not None
         # In this order, an interrupt never leaves new counts beside a model derived from the old.
-        self._adopt(Model(running=running))
+        while True:
+            before, running = self._model, self._continued()
+            during = Model(running=running or RunningCounts(counts, fixed))
+            if self._swap(before, during):
+                break
+        self.__dict__.update(_ready=None, fixed_vocabulary_=fixed)
+        if running is None:
+            return
         documents = running.documents
         try:
             running.add(crew, counts)
         except BaseException:
             if running.documents == documents:
-                self._model = before
+                self._swap(during, before)
             raise
+        # Another thread may have derived a model from the old counts, or be about to.
+        while (now := self._model).running is running and not self._swap(now, during._replace()):
+            pass
+
+    def _swap(self, old: Model, new: Model) -> bool:
+        """Replace the model unless another thread has. No call here could let one in between."""
+        if self._model is not old:
+            return False
+        self.__dict__["_model"] = new
+        return True
 
     def _derived(self) -> Model:
         model = self._model
@@ -214,7 +227,9 @@ class LearningVectorizer(TextVectorizer):
                 with Crew() as crew:
                     counts, _ = choose_columns(crew, counts, self._pruning())
             vocabulary = Vocabulary(counts.terms, counts)
-            self._model = model = model._replace(vocabulary=vocabulary, weights=self._weigh(counts))
+            derived = model._replace(vocabulary=vocabulary, weights=self._weigh(counts))
+            self._swap(model, derived)
+            return derived
         return model
 
     def _derived_vocabulary(self) -> Vocabulary:
@@ -235,9 +250,8 @@ class LearningVectorizer(TextVectorizer):
             self._adopt(Model(vocabulary, model.weights, None, model.incomplete or _UNCOUNTED))
         elif vocabulary.edited:
             vocabulary = vocabulary.revised()
-            if vocabulary.counts is None:
-                model = Model(None, model.weights, None, _EDITED)
-            self._model = model._replace(vocabulary=vocabulary)
+            kept = Model(None, model.weights, None, _EDITED) if vocabulary.counts is None else model
+            self._swap(model, kept._replace(vocabulary=vocabulary))
         return vocabulary, model.weights
 
     def _check_vocabulary(self) -> None:

@@ -45,7 +45,8 @@ class TextVectorizer(VectorizerMixin):
 
     def __getstate__(self) -> dict[str, Any]:
         state: Any = super().__getstate__()
-        return {name: value for name, value in state.items() if name not in _CACHES}
+        # A copy, because other threads' calls add and drop the caches.
+        return {name: value for name, value in state.copy().items() if name not in _CACHES}
 
     def transform_batches(self, raw_documents: Any) -> Iterator[Matrix]:
         """Transform a corpus of any size, reading it once and holding one batch at a time.
