@@ -3,9 +3,12 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from sklearn.feature_extraction.text import strip_accents_ascii, strip_accents_unicode
+
+from fastvec._engine.patterns import MARKS
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
@@ -19,6 +22,9 @@ _OPTIONAL_MARKS = re.compile(
     "\u0610-\u061a\u064b-\u0652\u0656-\u065f\u0670"  # Arabic vowels, but not hamza or madda
     "\u06d6-\u06dc\u06df-\u06e4\u06e7\u06e8\u06ea-\u06ed]"
 )
+# The two half-width kana signs decompose to marks.
+_MARK_RUN = re.compile(f"[{MARKS}\uff9e\uff9f]{{16,}}")
+_SAMPLE_STEP = 32  # A long run shows in a sample, which is quicker to search than the text.
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class Folding:
             text = text.lower()
         if text.isascii():
             return text
+        if (self.normalize or self.strip_accents) and _MARK_RUN.search(text[::_SAMPLE_STEP]):
+            text = _MARK_RUN.sub(self._in_order, text)
         if self.strip_accents == "ascii":
             return strip_accents_ascii(text)
         if self.strip_accents == "unicode":
@@ -44,6 +52,13 @@ class Folding:
         if self.strip_accents:
             text = _OPTIONAL_MARKS.sub("", unicodedata.normalize(self.decomposition, text))
         return unicodedata.normalize(self.normalize or "NFC", text)
+
+    def _in_order(self, run: re.Match[str]) -> str:
+        """`unicodedata` sorts marks by insertion, in time that grows with the square of a run."""
+        form = self.decomposition if self.normalizes else "NFKD"
+        parts = "".join(unicodedata.normalize(form, mark) for mark in run[0])
+        groups = groupby(parts, lambda part: unicodedata.combining(part) > 0)
+        return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
 
     @property
     def normalizes(self) -> bool:
