@@ -1,8 +1,12 @@
 """Text to test on, and ways to compare results."""
 
 import random
+import sys
+import time
+import traceback
 import warnings
 from collections import Counter
+from contextlib import contextmanager
 from functools import cache
 from itertools import accumulate, pairwise
 
@@ -11,7 +15,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction import text as sklearn_text
 
 import fastvec
-from fastvec._engine import patterns
+from fastvec._engine import patterns, threads
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
 
@@ -164,3 +168,22 @@ def outcome(call, *arguments):
         except Exception as error:
             result = error
     return result, {(warning.category, str(warning.message)) for warning in caught}
+
+
+def helper_threads():
+    """How many threads are working for a call, or waiting to."""
+    return sum(
+        any(frame.f_code is threads._Helper._run.__code__ for frame, _ in traceback.walk_stack(top))
+        for top in sys._current_frames().values()
+    )
+
+
+@contextmanager
+def no_thread_left_over():
+    before = helper_threads()
+    yield
+    for _ in range(2000):  # A helper's last instructions may come just after its call returns.
+        if helper_threads() <= before:
+            return
+        time.sleep(0.01)
+    raise AssertionError("A thread outlived its call.")

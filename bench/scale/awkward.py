@@ -125,7 +125,9 @@ _CASES = {
     "white-space": Case(partial(_run_of, "\t", before="aa ", after="bb"), 10**8),
     "combining-marks": Case(partial(_run_of, "\u0301\u0316"), 10**7),
     "sigmas": Case(partial(_run_of, "ΣΣ\u0301"), 50_000_000),
-    "unspaced": Case(partial(_run_of, "天下雨猫", before=""), 33_000_000, (*_EVERY, "letter-pairs")),
+    "unspaced": Case(
+        partial(_run_of, "天下雨猫", before=""), 33_000_000, (*_EVERY, "letter-pairs")
+    ),
     "late-failure": Case(partial(_run_of, "x", after="0"), 10**8, ("needs-boundary", "bounded")),
     "empty-documents": Case(_mostly_empty, 20_000_000),
     "wide-window": Case(_short_documents, 4_000_000, ("window-10000",)),

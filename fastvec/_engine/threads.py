@@ -1,5 +1,8 @@
 """Runs kernels on several threads while the user's own code stays on the calling one."""
 
+import _thread
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,12 +12,14 @@ from queue import Empty, SimpleQueue
 from typing import Any, Generic, Self, TypeVar
 
 from fastvec._engine.config import thread_count
+from fastvec._kernels.interrupt import this_thread
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 # Enough that one slow task idles nobody, few enough that a stream is never read far ahead.
 _TASKS_AHEAD_PER_THREAD = 4
+_WAIT_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits.
 
 
 class Crew:
@@ -48,8 +53,9 @@ class Crew:
         Each thread takes its tasks in order too, and the earliest task's error is the one raised.
         """
         jobs: deque[_Job] = deque()
-        for task in tasks:
-            jobs.append(_Job(work, task))
+        series = _Series(work)
+        for number, task in enumerate(tasks):
+            jobs.append(_Job(series, number, task))
             self._waiting.put(jobs[-1])
             if self._waiting.qsize() > 1 and len(self._helpers) + 1 < self.size:
                 self._hire()
@@ -64,18 +70,20 @@ class Crew:
         deque(self.map(work, tasks), maxlen=0)
 
     def _hire(self) -> None:
-        helper = _Helper(self._waiting)
+        self._helpers.append(_Helper(self._waiting))  # First, in case Ctrl-C comes as it starts.
         try:
-            helper.start()
+            self._helpers[-1].start()
         except RuntimeError:  # The system has no thread to spare: go on with those we have.
+            self._helpers.pop()
             self.size = len(self._helpers) + 1
-        else:
-            self._helpers.append(helper)
 
     def _finish(self, job: "_Job") -> Any:
         with suppress(Empty):
             while job.unfinished.locked() and (other := self._waiting.get_nowait()):
                 other.run()
+        while not job.unfinished.acquire(timeout=_WAIT_SECONDS):
+            if any(helper.is_lost for helper in self._helpers):
+                raise RuntimeError("A call that began before fork cannot go on in the child.")
         return job.outcome()
 
 
@@ -101,11 +109,19 @@ class PerThread(Generic[Result]):
         return list(made.values())
 
 
-class _Job:
-    __slots__ = ("error", "result", "task", "unfinished", "work")
+class _Series:
+    """What the jobs of one `map` share."""
 
-    def __init__(self, work: Callable[[Any], Any], task: Any) -> None:
-        self.work, self.task = work, task
+    def __init__(self, work: Callable[[Any], Any]) -> None:
+        self.work = work
+        self.failed = sys.maxsize  # The number of a job that raised.
+
+
+class _Job:
+    __slots__ = ("error", "number", "result", "series", "task", "unfinished")
+
+    def __init__(self, series: _Series, number: int, task: Any) -> None:
+        self.series, self.number, self.task = series, number, task
         self.result: Any = None
         self.error: Exception | None = None
         self.unfinished = threading.Lock()
@@ -113,29 +129,51 @@ class _Job:
 
     def run(self) -> None:
         try:
-            self.result = self.work(self.task)
+            # A kernel that has raised is left mid-document, and is not safe to feed again.
+            if self.number < self.series.failed:
+                self.result = self.series.work(self.task)
         except Exception as error:
-            self.error = error
+            self.error, self.series.failed = error, self.number
         finally:
             self.task = None
             self.unfinished.release()
 
     def outcome(self) -> Any:
-        # Windows delivers Ctrl-C only between waits.
-        while not self.unfinished.acquire(timeout=0.1):
-            pass
         if self.error is not None:
-            raise self.error
+            try:
+                raise self.error
+            finally:  # Its traceback leads back here, and a cycle would keep the call's memory.
+                self.error = None
         result, self.result = self.result, None
         return result
 
 
-class _Helper(threading.Thread):
+class _Helper:
+    """A bare thread, because `threading` waits for ever for one that has no memory to begin."""
+
     def __init__(self, waiting: "SimpleQueue[_Job | None]") -> None:
-        super().__init__(name="fastvec", daemon=True)
-        self._waiting = waiting
+        self._waiting, self._process = waiting, os.getpid()
+        self._begun, self._working = threading.Lock(), threading.Lock()
         self.dismissed = False  # Long kernels poll this, and stop early.
 
-    def run(self) -> None:
-        while (job := self._waiting.get()) and not self.dismissed:
-            job.run()
+    @property
+    def is_lost(self) -> bool:
+        """`fork` and the interpreter's exit both drop a thread wherever it is."""
+        return os.getpid() != self._process or sys.is_finalizing()
+
+    def start(self) -> None:
+        self._begun.acquire()
+        _thread.start_new_thread(self._run, ())
+        self._begun.acquire(timeout=_WAIT_SECONDS)
+
+    def join(self) -> None:
+        if not self.is_lost:
+            with self._working:
+                pass
+
+    def _run(self) -> None:
+        with self._working:
+            this_thread.helper = self
+            self._begun.release()
+            while not self.dismissed and (job := self._waiting.get()) and not self.dismissed:
+                job.run()

@@ -11,6 +11,8 @@ from fastvec._engine.pruning import OCCURRENCES
 from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.table import Lookup, TermTable
 
+_TERMS_AT_ONCE = 1 << 16  # Ctrl-C waits while a dict is filled.
+
 
 def _noted(method: Callable[..., Any]) -> Any:
     @wraps(method)
@@ -38,7 +40,7 @@ class WatchedDict(dict[str, int]):
     update = _noted(dict.update)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (), None, None, iter(self.items())
+        return dict, (), None, None, iter(self.copy().items())
 
 
 class Vocabulary:
@@ -79,7 +81,10 @@ class Vocabulary:
 
     def mapping(self) -> WatchedDict:
         if self._mapping is None:
-            mapping = WatchedDict(zip(self.terms.strings(), range(len(self.terms)), strict=True))
+            mapping, terms = WatchedDict(), self.terms.strings()
+            for start in range(0, len(terms), _TERMS_AT_ONCE):
+                stop = start + _TERMS_AT_ONCE
+                dict.update(mapping, zip(terms[start:stop], range(start, stop), strict=False))
             self._mapping = self._mapping or mapping  # Another thread may have been quicker.
         return self._mapping
 

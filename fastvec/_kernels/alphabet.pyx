@@ -8,6 +8,7 @@ cimport cython
 from libc.stdint cimport uint32_t
 from libc.string cimport memcpy
 
+from fastvec._kernels.interrupt cimport poll_at
 from fastvec._kernels.memory cimport address
 from fastvec._kernels.simd cimport release_fence, unlikely, vector
 from fastvec._kernels.text cimport (
@@ -70,7 +71,7 @@ cdef class Alphabet:
     ) except -2 nogil:
         """Append from `position` until `out` reaches `limit`. Returns the position, or INVALID."""
         cdef int step = max(source.width, 1)
-        cdef Py_ssize_t copied, stop
+        cdef Py_ssize_t copied, stop, stretches = 0
         while 0 <= position < source.length and out.length < limit:
             copied = vector.copy_ascii(
                 source.data + position * step,
@@ -91,13 +92,15 @@ cdef class Alphabet:
                 position = by_table(self, Text(source.data, source.length, 0), position, stop, out)
             else:
                 position = by_table(self, source[0], position, stop, out)
+            poll_at(stretches, 64)
+            stretches += 1
         return position
 
     cdef int folds_alone(self, const Text* source) except -1 nogil:
         """Whether folding each character alone gives what folding the whole text would."""
         cdef uint8_t discarded[1024 + 64]
         cdef int step = max(source.width, 1)
-        cdef Py_ssize_t position = 0, skipped, stop
+        cdef Py_ssize_t position = 0, skipped, stop, stretches = 0
         cdef uint8_t order = 0, flags
         cdef uint64_t entry
         cdef int32_t code
@@ -119,6 +122,8 @@ cdef class Alphabet:
                 if flags & UNSTABLE or flags & REORDERS and <uint8_t>(entry >> ORDER_SHIFT) < order:
                     return False
                 order = <uint8_t>(entry >> ORDER_SHIFT)
+            poll_at(stretches, 64)
+            stretches += 1
         return True
 
     cdef uint64_t entry(self, int32_t code) except 0 nogil:

@@ -2,13 +2,15 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 
-from threading import current_thread
+import threading
+
+this_thread = threading.local()
 
 
 cdef int poll_interrupt() except -1 nogil:
     with gil:
         PyErr_CheckSignals()
         # Signals reach only the main thread, which then dismisses its helpers.
-        if getattr(current_thread(), "dismissed", False):
+        if hasattr(this_thread, "helper") and this_thread.helper.dismissed:
             raise InterruptedError("The call that this thread worked for has ended.")
     return 0

@@ -2,9 +2,10 @@
 
 cimport cython
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcpy
 
+from fastvec._kernels.interrupt cimport poll_at
 from fastvec._kernels.memory cimport address
 from fastvec._kernels.simd cimport load32, vector
 from fastvec._kernels.spans cimport Numbering, Span, Spans, document_end
@@ -27,6 +28,7 @@ def hash_all(list tokens not None, uint32_t seed):
             raise TypeError(f"Token {i} is a {type(token).__name__}; expected str or bytes.")
         data = str.encode(token) if isinstance(token, str) else bytes(token)
         out[i] = murmur3(data, len(data), seed)
+        poll_at(i, 64)
     return hashes
 
 
@@ -36,9 +38,9 @@ cdef class Hasher(Numbering):
 
     cdef uint32_t columns
 
-    def __init__(self, int32_t columns, *, bint signs):
-        if columns < 1:
-            raise ValueError("There must be a column to hash to.")
+    def __init__(self, columns, *, bint signs):
+        if not 1 <= columns <= INT32_MAX:
+            raise ValueError(f"Terms hash to between 1 and {INT32_MAX:,} columns; got {columns:,}.")
         self.columns, self.signs = columns, signs
 
     cdef int number(self, const Spans* batch, uint32_t* ids) except -1 nogil:

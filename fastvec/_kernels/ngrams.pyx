@@ -55,7 +55,7 @@ cdef class Joined:
         if used + size > 3 * <Py_ssize_t>MAX_TEXT:
             with gil:
                 raise ValueError(
-                    f"Document {self.batch.first_document} has an n-gram of over 1 GiB, the limit."
+                    f"Document {self.batch.first_document} has an n-gram of over 3 GiB, the limit."
                 )
         self.text = <uint8_t*>self.text_buffer.reserve(used + size + TEXT_PADDING, used)
         self.starts = <uint32_t*>self.start_buffer.reserve(
@@ -110,7 +110,8 @@ cdef class Joined:
         self.hand_on()
         cdef Py_ssize_t first = max(self.opening, self.units - self.longest + 1), i
         cdef uint32_t offset = self.starts[first]
-        memmove(self.text, self.text + offset, self.starts[self.units] - offset)
+        if offset:
+            memmove(self.text, self.text + offset, self.starts[self.units] - offset)
         for i in range(first, self.units + 1):
             self.starts[i - first] = self.starts[i] - offset
         self.done = self.units = self.units - first

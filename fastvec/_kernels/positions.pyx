@@ -6,6 +6,7 @@ The column after the last stands for every word outside the vocabulary.
 
 from libc.stdint cimport int32_t, uint32_t
 
+from fastvec._kernels.interrupt cimport poll_at
 from fastvec._kernels.memory cimport address
 from fastvec._kernels.simd cimport if_below, prefetch, unlikely
 from fastvec._kernels.spans cimport END
@@ -23,6 +24,7 @@ def place_ids(ids, columns, uint32_t width, bint close_gaps, out):
     cdef uint32_t id
     with nogil:
         for i in range(count):
+            poll_at(i, 1)
             id = stream[i]
             if unlikely(id == END):
                 block[size] = STOP
@@ -47,6 +49,7 @@ def count_words(block, Py_ssize_t start, Py_ssize_t stop, tally):
     with nogil:
         for i in range(start, stop):
             counts[min(columns[i], width)] += 1
+            poll_at(i, 1)
 
 
 def list_positions(block, Py_ssize_t start, Py_ssize_t stop, places, positions):
@@ -62,3 +65,4 @@ def list_positions(block, Py_ssize_t start, Py_ssize_t stop, places, positions):
             column = min(columns[i], width)
             out[place[column]] = i
             place[column] += 1
+            poll_at(i, 1)

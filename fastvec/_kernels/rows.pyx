@@ -115,6 +115,12 @@ cdef class RowCollector(SpanSink):
         cdef uint32_t* terms = <uint32_t*>self.term_buffer.reserve(8 * batch.count)
         cdef uint32_t* entries = terms + batch.count
         cdef Py_ssize_t document, start = 0, end, count, first_new = self.next_entry
+        if unlikely(self.next_entry + batch.count > INT32_MAX):
+            with gil:
+                raise ValueError(
+                    f"Document {batch.first_document} and its neighbours have over {INT32_MAX:,} "
+                    "distinct terms, the limit."
+                )
         self.numbering.number(batch, terms)
         self.make_room(batch.count, batch.documents)
         for document in range(batch.documents + 1):

@@ -10,6 +10,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from fastvec._kernels.alphabet cimport (
     FIRST, JOINER, MARK, REST, UNSPACED, WORD, Alphabet, class_at
 )
+from fastvec._kernels.interrupt cimport POLL_INTERVAL, poll_at, poll_interrupt
 from fastvec._kernels.memory cimport Buffer
 from fastvec._kernels.reader cimport Page, PageSink
 from fastvec._kernels.simd cimport OVERHANG, AsciiClasses, lowest_bit, unlikely, vector
@@ -18,6 +19,7 @@ from fastvec._kernels.text cimport character_size, is_continuation
 
 cdef enum:
     NOWHERE = 0x7FFFFFFF
+    LARGEST_BATCH = 1 << 14  # Only a run that outgrows a page gives more tokens than this.
 
 
 @cython.final
@@ -33,6 +35,7 @@ cdef class Scanner(PageSink):
     cdef uint64_t* odd_masks
     cdef Py_ssize_t blocks
     cdef bint runs_are_tokens
+    cdef Py_ssize_t unpolled
 
     def __init__(self, Alphabet alphabet not None, shape, SpanSink sink not None):
         self.sink, self.ascii = sink, alphabet.ascii
@@ -69,8 +72,26 @@ cdef class Scanner(PageSink):
             self.text, tokens, ends[page.documents], ends, page.documents, page.first_document,
             page.folded.surrogates
         )
-        self.sink.take(&batch)
+        if unlikely(batch.count > LARGEST_BATCH):
+            self.hand_on_in_parts(batch, ends)
+        else:
+            self.sink.take(&batch)
         return used
+
+    cdef int hand_on_in_parts(self, Spans batch, Py_ssize_t* ends) except -1 nogil:
+        """So that later stages stay in the cache, and stop for Ctrl-C."""
+        cdef Py_ssize_t count = batch.count, documents = batch.documents, start = 0
+        while start < count:
+            batch.count, batch.ends, batch.documents = min(LARGEST_BATCH, count - start), ends, 0
+            while documents and ends[0] <= start + batch.count:
+                ends[0] -= start
+                ends, documents, batch.documents = ends + 1, documents - 1, batch.documents + 1
+            self.sink.take(&batch)
+            poll_at(start // LARGEST_BATCH, 4 * LARGEST_BATCH)
+            batch.spans += batch.count
+            batch.first_document += batch.documents
+            start += batch.count
+        return 0
 
     cdef Py_ssize_t find_runs(self, const Page* page, Span* runs) except -1 nogil:
         cdef Py_ssize_t blocks = page.folded.length // 64 + 1, block
@@ -111,17 +132,18 @@ cdef class Scanner(PageSink):
             mask = self.odd_masks[block]
         return block * 64 + lowest_bit(mask)
 
-    cdef Span* cut_odd_run(self, Span run, Span* out) noexcept nogil:
+    cdef Span* cut_odd_run(self, Span run, Span* out) except NULL nogil:
         cdef uint32_t start = run.start, position = run.start
         while position < run.end:
             if self.kind(position) & UNSPACED:
                 out = self.match(Span(start, position), out)
                 start = position = self.pair_letters(Span(position, run.end), &out)
             else:
+                poll_at(position, 1)
                 position += 1
         return self.match(Span(start, run.end), out)
 
-    cdef uint32_t pair_letters(self, Span run, Span** out) noexcept nogil:
+    cdef uint32_t pair_letters(self, Span run, Span** out) except? 0 nogil:
         """Cut the unspaced letters that open `run` into overlapping pairs; say where they end."""
         cdef uint32_t previous = run.start, letter = self.after_letter(run), end
         cdef Span* first = out[0]
@@ -130,6 +152,7 @@ cdef class Scanner(PageSink):
             out[0][0] = Span(previous, end)
             out[0] += 1
             previous, letter = letter, end
+            poll_at(out[0] - first, 4)
         if out[0] == first:
             out[0][0] = Span(previous, letter)
             out[0] += 1
@@ -141,11 +164,14 @@ cdef class Scanner(PageSink):
             position += 1
         return position
 
-    cdef Span* match(self, Span run, Span* out) noexcept nogil:
+    cdef Span* match(self, Span run, Span* out) except NULL nogil:
         """Do what `re.findall` would on `run` alone."""
         cdef uint32_t start = run.start, second, position, end, length
         cdef uint8_t kind
         while start < run.end:
+            if unlikely(self.unpolled > POLL_INTERVAL):
+                self.unpolled = poll_interrupt()
+            self.unpolled += 1
             second = position = start + character_size(self.text[start])
             if not self.kind(start) & FIRST or (
                 self.starts_at_boundary and not self.at_boundary(run, start)
@@ -164,6 +190,7 @@ cdef class Scanner(PageSink):
                     break
                 length += kind & REST != 0
                 position += character_size(self.text[position])
+            self.unpolled += position - start
             if end:
                 out[0] = Span(start, end)
                 out += 1
@@ -193,10 +220,10 @@ cdef inline Py_ssize_t runs_before(const Span* runs, Py_ssize_t count, uint32_t 
     return found
 
 
-cdef inline void choose_tokens(
+cdef inline int choose_tokens(
     Scanner scanner, const Page* page, const Span* runs, Span* tokens, Py_ssize_t* ends,
     uint32_t characters,
-) noexcept nogil:
+) except -1 nogil:
     """Keep the runs that are long enough: `characters` long or, if that is 0, by their bytes."""
     cdef const uint8_t* text = scanner.text
     cdef uint32_t shortest = scanner.shortest, longest = scanner.longest
@@ -222,6 +249,7 @@ cdef inline void choose_tokens(
             else:
                 out += has_characters(text, run, characters)
         ends[document] = out - tokens
+    return 0
 
 
 cdef inline bint has_characters(const uint8_t* text, Span run, uint32_t wanted) noexcept nogil:

@@ -6,7 +6,7 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int64_t, uint16_t
 from libc.string cimport memcmp, memcpy, memset
 
-from fastvec._kernels.interrupt cimport POLL_INTERVAL, poll_interrupt
+from fastvec._kernels.interrupt cimport poll_at
 from fastvec._kernels.memory cimport address
 from fastvec._kernels.simd cimport fold_product, load64, prefetch
 from fastvec._kernels.spans cimport MAX_TEXT, MISSING, Numbering, Span
@@ -67,6 +67,7 @@ cdef class TermTable:
                 raise TypeError(f"Terms are strings, but {term!r} is a {type(term).__name__}.")
             encoded = str.encode(term, "utf-8", "surrogatepass")
             append_text(self, encoded, len(encoded))
+            poll_at(self.size, 64)
 
     def strings(self, Py_ssize_t first=0):
         cdef uint8_t short[KEY_SIZE]
@@ -80,6 +81,7 @@ cdef class TermTable:
             else:
                 text, length = short, self.spell(id, short)
             strings.append(PyUnicode_DecodeUTF8(<const char*>text, length, "surrogatepass"))
+            poll_at(id, 64)
         return strings
 
     def pack(self):
@@ -93,6 +95,7 @@ cdef class TermTable:
             for id in range(self.size):
                 length[id] = self.spell(id, out + size)
                 size += length[id]
+                poll_at(id, 4)
         return data[:size], lengths
 
     def select(self, ids):
@@ -106,6 +109,7 @@ cdef class TermTable:
             chosen.make_room(count, 0)
             for i in range(count):
                 append_from(chosen, self, id[i])
+                poll_at(i, 4)
         return chosen
 
     @property
@@ -262,8 +266,7 @@ def unpack(data, lengths):
         for i in range(count):
             append_text(table, text, length[i])
             text += length[i]
-            if i % POLL_INTERVAL == POLL_INTERVAL - 1:
-                poll_interrupt()
+            poll_at(i, 4)
     return table
 
 
@@ -449,7 +452,7 @@ cdef int append_text(TermTable table, const uint8_t* text, Py_ssize_t length) ex
     cdef uint8_t padded[KEY_SIZE]
     if length > 3 * <Py_ssize_t>MAX_TEXT:
         with gil:
-            raise ValueError("A term is over 1 GiB, the limit.")
+            raise ValueError("A term is over 3 GiB, the limit.")
     table.make_room(1, 0)
     memset(padded, 0, KEY_SIZE)
     memcpy(padded, text, min(length, KEY_SIZE))

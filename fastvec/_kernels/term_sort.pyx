@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from fastvec._kernels.counts cimport Frequency, TermCounts
-from fastvec._kernels.interrupt cimport POLL_INTERVAL, poll_interrupt
+from fastvec._kernels.interrupt cimport POLL_INTERVAL, poll_at, poll_interrupt
 from fastvec._kernels.memory cimport Buffer, address
 from fastvec._kernels.simd cimport (
     MAX_RANKED, OVERHANG, highest_bit, load64, prefetch, swap_bytes, vector
@@ -128,6 +128,7 @@ cdef class TermSort:
                 places[self.items[i].id] = i
                 self.result.terms.keys[i] = keys[self.items[i].id]
                 (<Frequency*>self.result.buffer.data)[i] = frequencies[self.items[i].id]
+                poll_at(i, 4)
 
     cdef int split(self, Group group, Groups pending) except -1 nogil:
         cdef Item* items = self.items + group.start
@@ -139,6 +140,8 @@ cdef class TermSort:
             if not <uint8_t>items[0].word:  # They have all ended, so they are equal.
                 return 0
             group.depth += 8
+            if group.count > POLL_INTERVAL // 64:
+                poll_interrupt()
             for i in range(group.count if group.depth == 8 and group.count <= MAX_RANKED else 0):
                 prefetch_text(self.source.terms, items[i].id)
             for i in range(group.count):

@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from fastvec._kernels.alphabet cimport FOLD_OVERRUN, Alphabet, Folded
-from fastvec._kernels.interrupt cimport POLL_INTERVAL, poll_interrupt
+from fastvec._kernels.interrupt cimport POLL_INTERVAL, poll_at, poll_interrupt
 from fastvec._kernels.memory cimport Buffer, address
 from fastvec._kernels.simd cimport load64, prefetch
 from fastvec._kernels.spans cimport END, MAX_TEXT, MISSING, TEXT_PADDING, Span, Spans, SpanSink, gap
@@ -75,6 +75,7 @@ cdef class TokenChunk(Chunk):
                 else:
                     spans[self.count] = gap() if stream[i] == MISSING else spelled[stream[i]]
                     self.count += 1
+                poll_at(i, 1)
         self.folded.surrogates = True
 
     cdef int add_tokens(self, list tokens, Alphabet alphabet) except -1:
@@ -84,8 +85,8 @@ cdef class TokenChunk(Chunk):
         )
         cdef Text text
         cdef PyObject* item
-        # Learning a page of the alphabet lets other threads run, and they may shorten the list.
-        while i < min(count, PyList_GET_SIZE(tokens)):
+        # A poll, or learning a page of the alphabet, runs other code, which may shorten the list.
+        while poll_at(i, 4) == 0 and i < min(count, PyList_GET_SIZE(tokens)):
             if i + TOKENS_AHEAD < PyList_GET_SIZE(tokens):
                 prefetch(PyList_GET_ITEM(tokens, i + TOKENS_AHEAD))
             item = PyList_GET_ITEM(tokens, i)
@@ -118,7 +119,7 @@ cdef class TokenChunk(Chunk):
             with gil:
                 raise ValueError(
                     f"The tokens of document {self.first + self.documents} take over 2 GiB, the "
-                    "limit for a document that Python code cuts or stems."
+                    "limit for a document that Python code cuts. A short token takes 16 bytes."
                 )
         size += FOLD_OVERRUN + TEXT_PADDING
         self.folded.text = <uint8_t*>self.text.reserve(size, self.folded.length)

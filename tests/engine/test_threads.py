@@ -1,7 +1,9 @@
+import _thread
 import threading
 from itertools import count, islice
 
 import pytest
+from support import no_thread_left_over
 
 from fastvec import config_context
 from fastvec._engine.threads import Crew, PerThread
@@ -11,10 +13,8 @@ PATIENCE = 20  # Seconds. Only a failing test waits this long.
 
 @pytest.fixture(autouse=True)
 def four_threads_and_none_left_over():
-    before = threading.active_count()
-    with config_context(num_threads=4):
+    with no_thread_left_over(), config_context(num_threads=4):
         yield
-    assert threading.active_count() <= before
 
 
 def test_results_come_in_order_whichever_finishes_first():
@@ -75,12 +75,33 @@ def test_the_earliest_tasks_error_is_raised():
 
 
 def test_work_goes_on_when_the_system_has_no_thread_to_spare(monkeypatch):
-    def refuse(_):
+    def refuse(*_):
         raise RuntimeError("can't start new thread")
 
-    monkeypatch.setattr(threading.Thread, "start", refuse)
+    monkeypatch.setattr(_thread, "start_new_thread", refuse)
     with Crew() as crew:
         assert list(crew.map(abs, range(20))) == list(range(20))
+
+
+def test_work_goes_on_when_a_thread_has_no_memory_to_begin(monkeypatch):
+    monkeypatch.setattr(_thread, "start_new_thread", lambda *_: 1)
+    with config_context(num_threads=2), Crew() as crew:
+        assert list(crew.map(abs, range(20))) == list(range(20))
+
+
+def test_a_thread_whose_task_failed_is_given_no_other():
+    def work(task):
+        if task == 0:
+            assert failed.wait(PATIENCE)
+        else:
+            threads.append(threading.get_ident())
+            failed.set()
+            raise ValueError("left mid-document")
+
+    failed, threads = threading.Event(), []
+    with pytest.raises(ValueError, match="mid-document"), Crew() as crew:
+        crew.run(work, range(100))
+    assert len(threads) == len(set(threads))
 
 
 def test_each_thread_gets_its_own_until_it_discards_it():

@@ -1,12 +1,11 @@
 """No bit of a result depends on the number of threads or on the vector instructions."""
 
-import threading
 from functools import cache
 
 import numpy as np
 import pytest
 from sklearn.base import clone
-from support import assert_identical, prose
+from support import assert_identical, helper_threads, no_thread_left_over, prose
 
 from fastvec import (
     BM25Vectorizer,
@@ -71,18 +70,15 @@ def test_vector_paths(vectorizer, vector_path):
 
 @pytest.mark.parametrize("threads", [1, 7])
 def test_this_corpus_is_large_enough_to_use_the_threads(threads):
-    before = threading.active_count()
-
     def watched():
         for document in corpus():
-            running.add(threading.active_count() - before + 1)
+            running.add(helper_threads() - before + 1)
             yield document
 
-    running = set()
-    with config_context(num_threads=threads):
+    running, before = set(), helper_threads()
+    with no_thread_left_over(), config_context(num_threads=threads):
         clone(VECTORIZERS[0]).fit(watched())
     assert min(threads, 2) <= max(running) <= threads
-    assert threading.active_count() == before
 
 
 def test_tables_that_are_merged_early_give_the_same_model(monkeypatch):

@@ -1,0 +1,83 @@
+"""The long public calls, each on a model that was fitted before."""
+
+import pickle
+from copy import deepcopy
+from functools import cache
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import clone
+from support import prose
+
+import fastvec
+
+OLD = prose(60, terms=200, seed=1)
+NEW = prose(1200, terms=5000, seed=2)  # Enough for several threads.
+
+
+def _singular(word):
+    return word.removesuffix("s")
+
+
+MODELS = {
+    "count": fastvec.CountVectorizer(ngram_range=(1, 2), stop_words="english"),
+    "tfidf": fastvec.TfidfVectorizer(),
+    "pruned": fastvec.TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 3), max_features=500),
+    "bm25": fastvec.BM25Vectorizer(
+        tokenizer=fastvec.Tokenizer(stemmer=_singular, strip_accents=True, split_unspaced=True)
+    ),
+    "callable": fastvec.CountVectorizer(analyzer=str.split),
+    "hashing": fastvec.HashingVectorizer(analyzer="char", ngram_range=(2, 3)),
+    "cooccurrence": fastvec.CooccurrenceVectorizer(weighting="harmonic"),
+    "vectors": fastvec.WordVectors(4, max_features=60),
+}
+
+CALLS = {
+    "fit": lambda model, documents: model.fit(documents),
+    "fit_transform": lambda model, documents: model.fit_transform(documents),
+    "partial_fit": lambda model, documents: model.partial_fit(documents),
+    "merge": lambda model, documents: model.merge(clone(model).partial_fit(documents)),
+    "transform": lambda model, documents: model.transform(documents),
+    "transform_batches": lambda model, documents: list(model.transform_batches(documents)),
+}
+
+CASES = [
+    *(("count", call) for call in CALLS),
+    *(("tfidf", call) for call in ("fit_transform", "partial_fit")),
+    ("pruned", "fit_transform"),
+    *(("bm25", call) for call in ("fit_transform", "transform")),
+    ("callable", "fit_transform"),
+    ("hashing", "transform"),
+    *(("cooccurrence", call) for call in ("fit_transform", "partial_fit", "transform_batches")),
+    *(("vectors", call) for call in ("fit_transform", "transform")),
+]
+
+
+@cache
+def _fitted(name):
+    return clone(MODELS[name]).fit(OLD)
+
+
+def fitted(name):
+    return deepcopy(_fitted(name))
+
+
+def contents(result):
+    """Something that is equal for two results, or two models, only if they are the same."""
+    if sp.issparse(result):
+        return result.shape, contents([result.data, result.indices, result.indptr])
+    if isinstance(result, np.ndarray):
+        return result.tobytes()
+    if isinstance(result, list):
+        return [contents(item) for item in result]
+    if not hasattr(result, "transform"):
+        return pickle.dumps(result)
+    learned = [getattr(result, name, None) for name in ("term_counts_", "idf_", "vectors_")]
+    return contents([result.transform(OLD[:9] + NEW[:9]), *learned])
+
+
+@cache
+def expected(name, call):
+    """The model before the call, the call's result, and the model after it."""
+    model = fitted(name)
+    return contents(model), contents(CALLS[call](model, NEW)), contents(model)
