@@ -112,10 +112,15 @@ class Analysis:
                 if chunk.size >= budget:
                     yield chunk
                     seen += chunk.size
-                    budget = min(SMALLEST_CHUNK + seen // 16, LARGEST_CHUNK)
+                    budget = min(SMALLEST_CHUNK + seen // 16, self._largest_chunk())
                     chunk = new_chunk(chunk.first + chunk.documents)
         if chunk.documents or not seen:
             yield chunk
+
+    def _largest_chunk(self) -> int:
+        """N-grams make more rows out of the same text."""
+        sizes = self.ngram_range[1] - self.ngram_range[0] + 1
+        return max(LARGEST_CHUNK // (sizes if self.unit == "word" else 6 * sizes), SMALLEST_CHUNK)
 
     def _stemmed(
         self, crew: Crew, chunks: Iterable[Chunk], stem: Callable[[list[str]], list[str]]

@@ -21,6 +21,7 @@ from fastvec._kernels.text cimport character_size, is_continuation
 cdef enum:
     MAX_UNITS = 1000  # In one n-gram. Time and memory grow with the square of this.
     BATCH = 2048
+    STEP = 8
     SPACE = 32
 
 
@@ -38,7 +39,7 @@ cdef class Joined:
     cdef Py_ssize_t opening  # The unit that opens the current run, which no n-gram crosses.
     cdef Py_ssize_t done  # N-grams that end before this unit have been listed.
     cdef Spans batch
-    cdef Span grams[BATCH]
+    cdef Span grams[BATCH + STEP]
     cdef Py_ssize_t ends[BATCH]
     cdef Py_ssize_t unpolled
 
@@ -59,14 +60,15 @@ cdef class Joined:
                 )
         self.text = <uint8_t*>self.text_buffer.reserve(used + size + TEXT_PADDING, used)
         self.starts = <uint32_t*>self.start_buffer.reserve(
-            4 * (self.units + units + 2), 4 * (self.units + 1)
+            4 * (self.units + units + 2 + STEP), 4 * (self.units + 1)
         )
         self.batch.text = self.text
         return 0
 
     cdef int list_grams(self, Py_ssize_t shortest) except -1 nogil:
         """List the current run's n-grams that are new since the last call."""
-        cdef Py_ssize_t longest = min(self.longest, self.units - self.opening), n, end, count, i
+        cdef Py_ssize_t longest = min(self.longest, self.units - self.opening), n, end
+        cdef Py_ssize_t count, i, k
         cdef const uint32_t* starts = self.starts
         cdef uint32_t spacing = self.spacing
         cdef Span* out
@@ -81,8 +83,11 @@ cdef class Joined:
             while end <= self.units:
                 count = min(self.units + 1 - end, BATCH - self.batch.count)
                 out = self.grams + self.batch.count
-                for i in range(count):
-                    out[i] = Span(starts[end + i - n], starts[end + i] - spacing)
+                i = 0
+                while i < count:  # Spare writes cost less than a mispredicted exit.
+                    for k in range(STEP):
+                        out[i + k] = Span(starts[end + i + k - n], starts[end + i + k] - spacing)
+                    i += STEP
                 end += count
                 self.batch.count += count
                 if self.batch.count == BATCH:

@@ -230,7 +230,8 @@ cdef inline void add_terms(
     bint signs,
 ) noexcept nogil:
     cdef Py_ssize_t i, entry
+    cdef uint32_t term
     for i in range(count):
-        entry = max(<int32_t>entries[i], 0)
-        ids[entry] = terms[i] >> 1 if signs else terms[i]
-        sums[entry] += 1 - 2 * <int32_t>(terms[i] & 1) if signs else 1
+        term, entry = terms[i], max(<int32_t>entries[i], 0)
+        ids[entry] = term >> 1 if signs else term
+        sums[entry] += 1 - 2 * <int32_t>(term & 1) if signs else 1

@@ -27,7 +27,7 @@ cdef class Scanner(PageSink):
     cdef SpanSink sink
     cdef AsciiClasses ascii
     cdef uint32_t shortest, longest  # In characters, joiners aside.
-    cdef bint starts_at_boundary, ends_at_boundary
+    cdef bint starts_at_boundary, ends_at_boundary, pairs_letters
     cdef Buffer mask_buffer, run_buffer, token_buffer, end_buffer
     # The page being cut.
     cdef const uint8_t* text
@@ -43,6 +43,7 @@ cdef class Scanner(PageSink):
         self.longest = min(shape.longest, NOWHERE)
         self.starts_at_boundary = shape.starts_at_boundary
         self.ends_at_boundary = shape.ends_at_boundary
+        self.pairs_letters = alphabet.rules.split_unspaced
         self.mask_buffer, self.run_buffer = Buffer(), Buffer()
         self.token_buffer, self.end_buffer = Buffer(), Buffer()
 
@@ -134,7 +135,7 @@ cdef class Scanner(PageSink):
 
     cdef Span* cut_odd_run(self, Span run, Span* out) except NULL nogil:
         cdef uint32_t start = run.start, position = run.start
-        while position < run.end:
+        while self.pairs_letters and position < run.end:
             if self.kind(position) & UNSPACED:
                 out = self.match(Span(start, position), out)
                 start = position = self.pair_letters(Span(position, run.end), &out)
@@ -168,16 +169,13 @@ cdef class Scanner(PageSink):
         """Do what `re.findall` would on `run` alone."""
         cdef uint32_t start = run.start, second, position, end, length
         cdef uint8_t kind
-        while start < run.end:
+        while True:
             if unlikely(self.unpolled > POLL_INTERVAL):
                 self.unpolled = poll_interrupt()
-            self.unpolled += 1
+            start = self.next_start(run, start)
+            if start == run.end:
+                return out
             second = position = start + character_size(self.text[start])
-            if not self.kind(start) & FIRST or (
-                self.starts_at_boundary and not self.at_boundary(run, start)
-            ):
-                start = second
-                continue
             end, length, kind = 0, 1, REST
             while True:
                 if kind & REST and length >= self.shortest:
@@ -189,7 +187,9 @@ cdef class Scanner(PageSink):
                 if not kind & (REST | JOINER):
                     break
                 length += kind & REST != 0
-                position += character_size(self.text[position])
+                position += 1
+                while position < run.end and is_continuation(self.text[position]):
+                    position += 1
             self.unpolled += position - start
             if end:
                 out[0] = Span(start, end)
@@ -198,7 +198,18 @@ cdef class Scanner(PageSink):
             else:
                 # Unless the bound stopped it, a later start would only try the same ends again.
                 start = second if length == self.longest else position
-        return out
+
+    cdef inline uint32_t next_start(self, Span run, uint32_t position) except? NOWHERE nogil:
+        """Steps of a byte will do, since all the bytes of a character have its class."""
+        cdef uint8_t before = self.kind(position - 1) if position > run.start else 0, kind
+        while position < run.end:
+            kind = self.kind(position)
+            if kind & FIRST and ((before ^ kind) & WORD or not self.starts_at_boundary):
+                break
+            before = kind
+            poll_at(position, 1)
+            position += 1
+        return position
 
     cdef inline bint at_boundary(self, Span run, uint32_t position) noexcept nogil:
         cdef uint8_t before = self.kind(position - 1) if position > run.start else 0
