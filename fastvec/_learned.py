@@ -48,7 +48,7 @@ def unpack_learned(vectorizer: LearningVectorizer, learned: Any, arrays: Arrays)
     incomplete = _UNCOUNTED if field(learned, "uncounted", bool) else reason
     vectorizer._model = Model(vocabulary, weights, running, incomplete)
     if (fixed := field(learned, "fixed_vocabulary", bool, None)) is not None:
-        vars(vectorizer)["fixed_vocabulary_"] = fixed
+        vectorizer.__dict__["fixed_vocabulary_"] = fixed
 
 
 def _settled(vectorizer: LearningVectorizer) -> Model:

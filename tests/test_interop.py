@@ -33,11 +33,13 @@ def assert_same_matrix(first, second):
 )
 def test_a_carried_model_gives_the_same_matrix(name, settings):
     theirs = getattr(sklearn_text, name)(**settings).fit(DOCUMENTS)
-    assert type(carried := from_sklearn(theirs)) is getattr(fastvec, name)
+    carried = from_sklearn(theirs)
+    assert type(carried) is getattr(fastvec, name)
     assert_same_matrix(carried, theirs)
     assert_same_matrix(carried.to_sklearn(), theirs)
     ours = getattr(fastvec, name)(**settings).partial_fit(DOCUMENTS)
-    assert b"fastvec" not in pickle.dumps(exported := ours.to_sklearn())
+    exported = ours.to_sklearn()
+    assert b"fastvec" not in pickle.dumps(exported)
     assert_same_matrix(exported, ours)
 
 

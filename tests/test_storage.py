@@ -46,7 +46,8 @@ def saved(model, path):
 
 def reloaded(model, path):
     data = saved(model, path)
-    assert saved(twin := load(path), path) == data
+    twin = load(path)
+    assert saved(twin, path) == data
     return twin
 
 
