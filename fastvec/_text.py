@@ -1,6 +1,7 @@
 """What every vectorizer shares: its text parameters, and the plan that is made from them."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -42,6 +43,7 @@ class TextVectorizer(VectorizerMixin):
         super().__setattr__(name, value)
         if not name.startswith("_") or name in OVERRIDABLE:
             self.__dict__.pop("_plan", None)
+            self.__dict__.pop("_ready", None)
 
     def __getstate__(self) -> dict[str, Any]:
         state: Any = super().__getstate__()
@@ -95,9 +97,14 @@ class TextVectorizer(VectorizerMixin):
     def _transformer(self) -> Any:
         state = self._state()
         analysis, ready = self._analysis(), self._ready
-        if ready is None or ready[0] is not analysis or ready[1] != state:
-            ready = (analysis, state, self._make_transformer(analysis, *state))
-            self._ready = ready if self._plan else None
+        if ready is not None and ready[1] == state:
+            if ready[0] is analysis:
+                return ready[2]
+            if self._plan is None and ready[0] == analysis:  # Only the overrides were built anew.
+                transformer = copy(ready[2])
+                transformer.analysis = analysis
+                return transformer
+        self._ready = ready = (analysis, state, self._make_transformer(analysis, *state))
         return ready[2]
 
     def _state(self) -> tuple[Any, ...]:

@@ -82,14 +82,19 @@ class Rules:
         cased = character.lower() if self.lowercase else character
         parts = unicodedata.normalize(self.fold.decomposition, cased)
         order = unicodedata.combining(parts[-1])
+        if character < _FIRST_MARK:
+            return Trait.FIRST_HALF, order  # Assuming so saves listing the pairs for Latin text.
         # Normalization can also make a capital sigma, whose small form depends on its neighbours.
-        if (parts[0] >= _FIRST_MARK and parts[0] in _second_halves()) or (
-            self.lowercase and "Σ" in parts
-        ):
+        if self.lowercase and "Σ" in parts:
             return Trait.UNSTABLE, order
+        firsts, seconds = _halves()
+        traits = Trait.SECOND_HALF * (parts[0] in seconds)
+        traits |= Trait.FIRST_HALF * (not firsts.isdisjoint(parts))
         if unicodedata.combining(parts[0]):
-            return Trait.REORDERS if len(parts) == 1 else Trait.UNSTABLE, order
-        return 0, order
+            traits |= Trait.REORDERS if len(parts) == 1 else Trait.UNSTABLE
+        elif not self.fold(character):  # Its neighbours would meet.
+            traits |= Trait.UNSTABLE
+        return traits, order
 
 
 @lru_cache(maxsize=16)
@@ -105,9 +110,15 @@ def _case_traits(character: str) -> int:
 
 
 @cache
-def _second_halves() -> frozenset[str]:
-    """Characters that can compose with one before them. No plane after the second has a pair."""
-    pairs = filter(None, map(unicodedata.decomposition, map(chr, range(0x20000))))
-    seconds = (pair.split()[1] for pair in pairs if pair[0] != "<" and " " in pair)
-    hangul = range(0x1161, 0x11C3)  # Vowels and final consonants, which compose by formula.
-    return frozenset(map(chr, [*(int(code, 16) for code in seconds), *hangul]))
+def _halves() -> tuple[frozenset[str], frozenset[str]]:
+    """The first and the second characters of the pairs that compose. Planes 2 and up have none."""
+    splits = filter(None, map(unicodedata.decomposition, map(chr, range(0x20000))))
+    pairs = [
+        "".join(chr(int(c, 16)) for c in s.split()) for s in splits if s[0] != "<" and " " in s
+    ]
+    pairs = [pair for pair in pairs if len(unicodedata.normalize("NFC", pair)) == 1]
+    # Hangul composes by formula: initial consonants, then vowels and final consonants.
+    return (
+        frozenset([*(pair[0] for pair in pairs), *map(chr, range(0x1100, 0x1176))]),
+        frozenset([*(pair[1] for pair in pairs), *map(chr, range(0x1161, 0x11C3))]),
+    )

@@ -1,7 +1,7 @@
 """A plan for turning documents into terms, and the pipelines of kernels that carry it out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from fastvec._engine.blocks import Utf8Block
@@ -46,10 +46,13 @@ class Stemmed(NamedTuple):
     stems: TermTable  # By id.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Analysis:
+    """Two are equal if their pipelines are, whatever Python steps come first."""
+
     alphabet: Alphabet  # It has no shape if documents come as tokens.
-    prepare: Callable[[Any, int], Any]  # From a document and its position to its text or tokens.
+    # From a document and its position to its text or tokens.
+    prepare: Callable[[Any, int], Any] = field(compare=False)
     takes_str: bool = False  # Whether a string can skip `prepare`; likewise bytes, as UTF-8.
     takes_bytes: bool = False
     takes_rows: bool = True  # Whether a row of an array can be a document.

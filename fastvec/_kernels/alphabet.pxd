@@ -20,7 +20,9 @@ cpdef enum Trait:
     CASED = 1
     CASE_IGNORABLE = 2
     REORDERS = 4  # Normalization moves it in front of a mark of a higher combining class.
-    UNSTABLE = 8  # Normalization may change it together with what comes before.
+    UNSTABLE = 8  # Normalization may change it together with whatever comes before.
+    FIRST_HALF = 16  # It can compose with a later character, across marks.
+    SECOND_HALF = 32
 
 cdef enum:
     FOLD_OVERRUN = 4096  # How far past its limit `fold` may write.

@@ -16,6 +16,8 @@ class Trait(IntEnum):
     CASE_IGNORABLE = 2
     REORDERS = 4
     UNSTABLE = 8
+    FIRST_HALF = 16
+    SECOND_HALF = 32
 
 class Alphabet:
     rules: Any

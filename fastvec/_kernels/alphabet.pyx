@@ -28,8 +28,9 @@ cdef enum:
     CAPITAL_SIGMA = 0x3A3
     FINAL_SIGMA = 0x3C2
 
-# An entry is one word, so that no thread sees half of it. From the low end: four bytes of UTF-8
-# (or a place in the pool), then a byte each of length, class, combining class and flags.
+# An entry is one word, so that no thread sees half of it, and is 0 until it is known. From the low
+# end: four bytes of UTF-8 (or a place in the pool), then a byte each of length, class, combining
+# class and flags.
 cdef enum:
     LENGTH_SHIFT = 32
     CLASS_SHIFT = 40
@@ -37,8 +38,7 @@ cdef enum:
     FLAGS_SHIFT = 56
 
 cdef enum:  # The flags, after those of Trait.
-    KNOWN = 16
-    POOLED = 32
+    POOLED = 64
     PLAIN = 128  # The entry is all there is to know.
 
 
@@ -101,7 +101,8 @@ cdef class Alphabet:
         cdef uint8_t discarded[1024 + 64]
         cdef int step = max(source.width, 1)
         cdef Py_ssize_t position = 0, skipped, stop, stretches = 0
-        cdef uint8_t order = 0, flags
+        cdef uint8_t order = 0, flags, new_order
+        cdef bint composable = False
         cdef uint64_t entry
         cdef int32_t code
         while self.normalizes and position < source.length:
@@ -111,17 +112,22 @@ cdef class Alphabet:
             )
             position += skipped
             if skipped:
-                order = 0
+                order, composable = 0, True
             stop = min(position + (STRETCH if skipped > STRETCH else LONG_STRETCH), source.length)
             while position < stop:
                 code = next_character(source, &position)
                 if code == INVALID:
                     return False
                 entry = self.entry(code)
-                flags = entry >> FLAGS_SHIFT
-                if flags & UNSTABLE or flags & REORDERS and <uint8_t>(entry >> ORDER_SHIFT) < order:
+                flags, new_order = entry >> FLAGS_SHIFT, <uint8_t>(entry >> ORDER_SHIFT)
+                if (
+                    (flags & UNSTABLE)
+                    | (flags & SECOND_HALF) * composable
+                    | (flags & REORDERS) * (new_order < order)
+                ):
                     return False
-                order = <uint8_t>(entry >> ORDER_SHIFT)
+                composable = (flags & FIRST_HALF != 0) | (flags & REORDERS != 0) & composable
+                order = new_order
             poll_at(stretches, 64)
             stretches += 1
         return True
@@ -161,7 +167,7 @@ cdef class Alphabet:
                 | length << LENGTH_SHIFT
                 | <uint64_t>(<uint8_t*>classes)[0] << CLASS_SHIFT
                 | order << ORDER_SHIFT
-                | (flags | KNOWN) << FLAGS_SHIFT
+                | flags << FLAGS_SHIFT
             )
             code += 1
         release_fence()

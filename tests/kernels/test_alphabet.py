@@ -100,3 +100,26 @@ def test_reading_leaves_no_utf8_copy_on_the_users_strings():
     terms_of(documents)
     terms_of([[text] for text in documents], analyzer="tokens")
     assert list(map(sys.getsizeof, documents)) == sizes
+
+
+@pytest.mark.parametrize("strip_accents", [False, True])
+@pytest.mark.parametrize("form", ["NFC", "NFKC", "NFD"])
+def test_characters_compose_across_marks_as_in_python(form, strip_accents):
+    rng = random.Random(0)
+    splits = {unicodedata.normalize("NFD", character) for character in changeable()}
+    splits = sorted(split for split in splits if len(split) > 1)
+    marks = ["", "", "\u0323", "\u093c", "\u05b0", "\u0301", "\u1abe", "\u034f", "\u09be", "\u3160"]
+    documents = []
+    for split in 3 * [*splits, "\u1100\u1161", "\u1100\u1161\u11a8"]:
+        cut = rng.randrange(1, len(split))
+        first = rng.choice([split[:cut], unicodedata.normalize("NFC", split[:cut]), "ক", "\u1100"])
+        documents.append(first + rng.choice(marks) + split[cut:] + rng.choice(marks))
+    tokenizer = Tokenizer(r"\S+", normalize=form, strip_accents=strip_accents)
+    assert_finds(documents, tokenizer, tokenizer=tokenizer)
+
+
+def test_indic_text_in_normal_form_is_folded_by_the_kernels(monkeypatch):
+    documents = ["বাংলা ভাষা", "தமிழ் நாடு", "ज़िंदगी लड़का", "മലയാളം"]
+    vectorizer = CountVectorizer(tokenizer=Tokenizer()).fit(documents)
+    monkeypatch.setattr(unicodedata, "normalize", None)
+    assert vectorizer.transform(documents).sum() == 7
