@@ -11,6 +11,7 @@ from support import assert_finds, assert_finds_as_sklearn, noise, terms_of
 
 from fastvec import CountVectorizer, Tokenizer
 from fastvec._engine import patterns
+from fastvec._engine.folding import Folding
 
 
 @cache
@@ -121,5 +122,5 @@ def test_characters_compose_across_marks_as_in_python(form, strip_accents):
 def test_indic_text_in_normal_form_is_folded_by_the_kernels(monkeypatch):
     documents = ["বাংলা ভাষা", "தமிழ் நாடு", "ज़िंदगी लड़का", "മലയാളം"]
     vectorizer = CountVectorizer(tokenizer=Tokenizer()).fit(documents)
-    monkeypatch.setattr(unicodedata, "normalize", None)
+    monkeypatch.setattr(Folding, "__call__", None)
     assert vectorizer.transform(documents).sum() == 7
