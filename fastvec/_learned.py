@@ -70,9 +70,10 @@ def _pack_vocabulary(vocabulary: Vocabulary, arrays: Arrays) -> dict[str, Any]:
 def _unpack_vocabulary(record: Any, arrays: Arrays) -> Vocabulary:
     terms, totals = unpack_terms(arrays, "vocabulary"), field(record, "counts", dict, None)
     require(len(terms), "the vocabulary is empty")
-    if totals is None:
-        return Vocabulary(terms)
-    return Vocabulary(terms, unpack_counts(terms, totals, arrays, "vocabulary"))
+    counts = None if totals is None else unpack_counts(terms, totals, arrays, "vocabulary")
+    vocabulary = Vocabulary(terms, counts)
+    vocabulary.lookup()
+    return vocabulary
 
 
 def _pack_weights(weights: Weights, arrays: Arrays) -> dict[str, Any]:
@@ -120,5 +121,6 @@ def _unpack_running(record: Any, vocabulary: Vocabulary | None, arrays: Arrays) 
         counts = copy_counts(vocabulary.counts)
     else:
         counts = unpack_counts(unpack_terms(arrays, "running"), totals, arrays, "running")
+        counts.terms.index()
     require(len(counts.terms) or not fixed, "the vocabulary is empty")
     return RunningCounts(counts, fixed)

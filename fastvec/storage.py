@@ -161,7 +161,9 @@ def _unpack_vectors(model: Any, learned: Any, arrays: Arrays) -> None:
     model.set_output(transform=field(learned, "output", str, None))
     if not field(learned, "fitted", bool):
         return
-    words = unpack_terms(arrays, "words").strings()
+    terms = unpack_terms(arrays, "words")
+    terms.index()
+    words = terms.strings()
     model.words_ = np.fromiter(words, object, len(words))
     model.vectors_ = take(arrays, "vectors", "f", len(words), None)
     require(model.vectors_.size and model.vectors_.itemsize == 4, "the vectors are not float32")

@@ -19,14 +19,13 @@ def pack_terms(terms: TermTable, arrays: Arrays, name: str) -> None:
 
 
 def unpack_terms(arrays: Arrays, name: str) -> TermTable:
+    """Index the result: that is what refuses a term that comes twice."""
     text = take(arrays, f"{name}.text", "u", None)
     lengths = take(arrays, f"{name}.lengths", "u", None)
     require(text.itemsize == 1 and lengths.itemsize <= 4, f"{name!r} has the wrong type")
     require(lengths.sum(dtype=np.uint64) == len(text), "the terms' lengths do not add up")
     require(text.max(initial=0) < 0x80 or _is_utf8(text, lengths), "a term is not UTF-8")
-    terms = unpack(text.data, lengths)
-    terms.index()  # This refuses a term that comes twice.
-    return terms
+    return unpack(text.data, lengths)
 
 
 def pack_counts(counts: TermCounts, arrays: Arrays, name: str) -> dict[str, int]:
