@@ -198,9 +198,10 @@ def test_a_count_too_large_for_its_dtype_is_refused():
         CountVectorizer(dtype=np.int8).fit_transform(["word " * 200])
 
 
-def test_ties_at_the_cut_go_to_the_first_terms():
+@pytest.mark.parametrize("integer", [int, np.uint8, np.uint64])
+def test_ties_at_the_cut_go_to_the_first_terms(integer):
     documents = [" ".join(f"w{i:02}" for i in reversed(range(40))), "w07 w33"]
-    vocabulary = CountVectorizer(max_features=5).fit(documents).vocabulary_
+    vocabulary = CountVectorizer(max_features=integer(5)).fit(documents).vocabulary_
     assert json.dumps(vocabulary) == '{"w00": 0, "w01": 1, "w02": 2, "w07": 3, "w33": 4}'
 
 

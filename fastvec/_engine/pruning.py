@@ -62,7 +62,7 @@ def choose_columns(crew: Crew, counts: TermCounts, pruning: Pruning) -> tuple[Te
 
     ordered, places = sort_terms(crew, counts.select(kept))
     if limit is not None and limit < len(kept):
-        winners = _best(ordered.view()[:, pruning.ranked_by], limit)
+        winners = _best(ordered.view()[:, pruning.ranked_by], int(limit))
         ordered, places = ordered.select(winners), _spread(winners, None, len(kept))[places]
     return ordered, _spread(kept, places, size)
 

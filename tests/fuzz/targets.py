@@ -2,6 +2,7 @@
 
 import random
 
+from loader_target import loader, loader_seeds
 from support import noise
 from text_targets import arrow, patterns, scanner
 
@@ -25,4 +26,5 @@ TARGETS = {
     "scanner": (scanner, text_seeds),
     "patterns": (patterns, pattern_seeds),
     "arrow": (arrow, arrow_seeds),
+    "loader": (loader, loader_seeds),
 }
