@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import metadata_routing
 
 from fastvec._engine.analysis import Collector
+from fastvec._engine.backlog import deferrable
 from fastvec._engine.comparison import differing_parameters, same_setting
 from fastvec._engine.counting import RunningCounts, Source, copy_counts, count_terms
 from fastvec._engine.idf import Weights
@@ -23,7 +24,13 @@ from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.table import TermTable
 from fastvec._text import TEXT_PARAMETERS, TextVectorizer
 
+Keep = Callable[[Source, Any], object]  # Takes each chunk's rows or ids.
+
 _COUNTED_WITH = frozenset({*TEXT_PARAMETERS, "vocabulary"}) - {"input", "encoding", "decode_error"}
+
+_PRUNED = "`fit` pruned terms whose counts it would need"
+_EDITED = "its vocabulary_ was edited or assigned"
+_UNCOUNTED = "it has counted no documents"
 
 
 class Model(NamedTuple):
@@ -33,6 +40,16 @@ class Model(NamedTuple):
     weights: Weights | None = None
     running: RunningCounts | None = None  # From `partial_fit`; the two above are derived from it.
     incomplete: str | None = None  # Why the counts cannot be continued.
+
+    @property
+    def continuable(self) -> bool:
+        return self.incomplete is None and (self.vocabulary or self.running) is not None
+
+    def underived(self) -> "Model":
+        """Without what will be derived again when it is next needed."""
+        if self.running is None or (self.vocabulary is not None and self.vocabulary.edited):
+            return self
+        return self._replace(vocabulary=None, weights=None)
 
 
 class LearningVectorizer(TextVectorizer):
@@ -52,12 +69,15 @@ class LearningVectorizer(TextVectorizer):
         """
         running = self._continued()
         if running is None or self._plan is None:
-            self._validate_params()
-            self._check_settings()
+            self._check_parameters()
+        analysis = self._analysis()
+        if running is not None and (texts := deferrable(analysis, raw_documents)) is not None:
+            self._continue(running, lambda counts: counts.defer(analysis, self._collector, texts))
+            return self
+        fixed = self._fixed_terms() if running is None else running.fixed_terms
         with Crew() as crew:
-            fixed = self._fixed_terms() if running is None else running.fixed_terms
-            counts, _ = count_terms(crew, self._analysis(), raw_documents, self._collector, fixed)
-            self._continue(crew, counts)
+            counts, _ = count_terms(crew, analysis, raw_documents, self._collector, fixed)
+            self._add(crew, counts)
         return self
 
     def merge(self, other: Self) -> Self:
@@ -69,7 +89,7 @@ class LearningVectorizer(TextVectorizer):
         if (theirs := other._continued()) is None:
             raise NotFittedError("The model to merge is not fitted.")
         with Crew() as crew:
-            self._continue(crew, theirs.snapshot())
+            self._add(crew, theirs.snapshot())
         return self
 
     @property
@@ -105,19 +125,25 @@ class LearningVectorizer(TextVectorizer):
 
     def __setattr__(self, name: str, value: Any) -> None:
         model = self._model
-        if name in vars(self) and name[0] != "_" and not same_setting(vars(self)[name], value):
-            if name in _COUNTED_WITH and self.__sklearn_is_fitted__():
-                reason = model.incomplete or f"its {name} was changed after it counted"
-                self._model = model._replace(incomplete=reason)
-            elif model.running and not (model.vocabulary and model.vocabulary.edited):
-                self._model = model._replace(vocabulary=None, weights=None)
+        if name[0] != "_" and (before := self.__dict__.get(name, value)) is not value:
+            if name not in _COUNTED_WITH:
+                self._model = model.underived()  # It may bear on pruning or on the weights.
+            elif model.continuable and not same_setting(name, before, value):
+                self._model = model._replace(incomplete=f"its {name} was changed after it counted")
         super().__setattr__(name, value)
 
     def __copy__(self) -> Self:
+        return self._twin(self._model._replace(running=copy(self._model.running)))
+
+    def _twin(self, model: Model) -> Self:
         twin = object.__new__(type(self))
-        twin.__setstate__(self.__getstate__())
-        twin._model = self._model._replace(running=copy(self._model.running))
+        twin.__setstate__(self.__getstate__() | {"_model": model})
         return twin
+
+    def _frozen(self) -> Self:
+        """A copy with no more than `transform` needs, and that later edits do not reach."""
+        vocabulary, weights = self._state()
+        return self._twin(Model(Vocabulary(vocabulary.terms), weights, None, _PRUNED))
 
     def _pruning(self) -> Pruning:
         raise NotImplementedError
@@ -129,26 +155,39 @@ class LearningVectorizer(TextVectorizer):
         """Errors and warnings that involve more than one parameter."""
         self._warn_for_unused_params()
 
+    def _check_parameters(self) -> None:
+        self._validate_params()
+        self._check_settings()
+
+    def _count(
+        self, crew: Crew, documents: Any, fixed: TermTable | None, keep: Keep | None = None
+    ) -> tuple[TermCounts, list[Source]]:
+        return count_terms(crew, self._analysis(), documents, self._collector, fixed, keep)
+
+    def _model_of(self, columns: TermCounts, seen: int) -> Model:
+        """The model whose columns were chosen from `seen` terms."""
+        incomplete = _PRUNED if len(columns.terms) < seen else None
+        return Model(Vocabulary(columns.terms, columns), self._weigh(columns), None, incomplete)
+
     @fit_context
     def _fit(
         self,
         documents: Any,
-        keep: Callable[[Source, Any], object] | None = None,
+        keep: Keep | None = None,
         finish: Callable[[Crew, Model], Any] | None = None,
     ) -> Any:
         """Learn, and adopt the model only once `finish` has made the result from what was kept."""
         self._check_settings()
-        analysis, fixed = self._analysis(), self._fixed_terms()
+        fixed = self._fixed_terms()
         with Crew() as crew:
-            counts, sources = count_terms(crew, analysis, documents, self._collector, fixed, keep)
+            counts, sources = self._count(crew, documents, fixed, keep)
             seen = len(counts.terms)
             if fixed is None:
                 counts, columns = choose_columns(crew, counts, self._pruning())
                 for source in sources if keep else ():
                     source.renumber(crew, columns)
                 del columns
-            incomplete = _PRUNED if len(counts.terms) < seen else None
-            model = Model(Vocabulary(counts.terms, counts), self._weigh(counts), None, incomplete)
+            model = self._model_of(counts, seen)
             result = finish(crew, model) if finish else self
         self._adopt(model)
         return result
@@ -190,27 +229,25 @@ class LearningVectorizer(TextVectorizer):
             return RunningCounts(copy_counts(model.vocabulary.counts), self.vocabulary is not None)
         return model.running
 
-    def _continue(self, crew: Crew, counts: TermCounts) -> None:
-        fixed = self.vocabulary is not None
+    def _add(self, crew: Crew, counts: TermCounts) -> None:
+        first = RunningCounts(counts, self.vocabulary is not None)
+        self._continue(first, lambda running: running.add(crew, counts))
+
+    def _continue(self, first: RunningCounts, grow: Callable[[RunningCounts], None]) -> None:
+        """Grow the running counts or, if nothing has been learned, start with `first`."""
         # In this order, an interrupt never leaves new counts beside a model derived from the old.
         while True:
             before, running = self._model, self._continued()
-            during = Model(running=running or RunningCounts(counts, fixed))
-            if self._swap(before, during):
+            if self._swap(before, Model(running=running or first)):
                 break
-        self.__dict__.update(_ready=None, fixed_vocabulary_=fixed)
+        self.__dict__.update(_ready=None, fixed_vocabulary_=self.vocabulary is not None)
         if running is None:
             return
-        documents = running.documents
-        try:
-            running.add(crew, counts)
-        except BaseException:
-            if running.documents == documents:
-                self._swap(during, before)
-            raise
+        grow(running)
         # Another thread may have derived a model from the old counts, or be about to.
-        while (now := self._model).running is running and not self._swap(now, during._replace()):
-            pass
+        while (now := self._model).running is running:
+            if self._swap(now, Model(running=running)):
+                break
 
     def _swap(self, old: Model, new: Model) -> bool:
         """Replace the model unless another thread has. No call here could let one in between."""
@@ -222,6 +259,7 @@ class LearningVectorizer(TextVectorizer):
     def _derived(self) -> Model:
         model = self._model
         if model.vocabulary is None and model.running is not None:
+            self._check_parameters()  # They may have been set since the last call.
             counts = model.running.snapshot()
             if model.running.fixed_terms is None:
                 with Crew() as crew:
@@ -256,8 +294,3 @@ class LearningVectorizer(TextVectorizer):
 
     def _check_vocabulary(self) -> None:
         self._state()
-
-
-_PRUNED = "`fit` pruned terms whose counts it would need"
-_EDITED = "its vocabulary_ was edited or assigned"
-_UNCOUNTED = "it has counted no documents"

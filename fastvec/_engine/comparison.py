@@ -1,8 +1,8 @@
 """Tells whether two models were set up alike."""
 
-from collections.abc import Mapping
-from functools import partial
-from types import FunctionType, MethodType
+from collections.abc import Iterator, Mapping
+from numbers import Integral, Real
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -11,46 +11,79 @@ import numpy as np
 def differing_parameters(first: Any, second: Any) -> str:
     """A description of the differences; empty if there are none."""
     ours, theirs = first.get_params(deep=False), second.get_params(deep=False)
-    for parameters in (ours, theirs):
-        parameters["dtype"] = parameters["dtype"] and np.dtype(parameters["dtype"])
-        if isinstance(parameters["stop_words"], list):
-            parameters["stop_words"] = set(parameters["stop_words"])
     return ", ".join(
         f"{name} ({value!r:.60} and {theirs[name]!r:.60})"
         for name, value in ours.items()
-        if not same_setting(value, theirs[name])
+        if not same_setting(name, value, theirs[name])
     )
 
 
-def same_setting(first: Any, second: Any) -> bool:
+def same_setting(name: str, first: Any, second: Any) -> bool:
     """Equal, or copies of one another, as `clone` and `pickle` make of the user's callables."""
-    if first is second:
+    return _alike(_normal_form(name, first), _normal_form(name, second), {})
+
+
+def _normal_form(name: str, value: Any) -> Any:
+    if name == "dtype" and value is not None:
+        return np.dtype(value)
+    if name == "stop_words" and isinstance(value, list | tuple):
+        return set(value)
+    return value
+
+
+def _alike(first: Any, second: Any, met: dict[tuple[int, int], Any]) -> bool:
+    """`met` ends cycles. It holds the pairs too, so that no other object gets their ids."""
+    if first is second or (id(first), id(second)) in met:
         return True
-    if isinstance(first, str | Mapping | set | frozenset) or first is None:
-        return isinstance(second, str | Mapping | set | frozenset) and bool(first == second)
-    if isinstance(first, float | np.floating) != isinstance(second, float | np.floating):
-        return False  # max_df=1 is a count, and max_df=1.0 a share.
-    if hasattr(first, "__len__") and hasattr(second, "__len__") and not callable(first):
-        return list(first) == list(second)
-    if type(first) is not type(second) or not callable(first) or isinstance(first, type):
-        return bool(np.array_equal(first, second))
-    return first == second or _same_parts(_parts(first), _parts(second))
-
-
-def _parts(function: Any) -> dict[str, Any] | None:
-    if hasattr(function, "get_params"):
-        return function.get_params(deep=False)
-    if isinstance(function, partial):
-        return {"function": function.func, "arguments": function.args, **function.keywords}
-    if isinstance(function, MethodType):
-        owner = function.__self__
-        return {"function": function.__func__, "owner": getattr(owner, "__dict__", owner)}
-    if isinstance(function, FunctionType):
-        return None
-    return getattr(function, "__dict__", None)
-
-
-def _same_parts(first: dict[str, Any] | None, second: dict[str, Any] | None) -> bool:
-    if first is None or second is None or first.keys() != second.keys():
+    if isinstance(first, Real) and isinstance(second, Real):
+        # max_df=1 is a count, and max_df=1.0 a share.
+        return isinstance(first, Integral) == isinstance(second, Integral) and first == second
+    if isinstance(first, str | bytes | set | frozenset):
+        return _equal(first, second)
+    met[id(first), id(second)] = first, second
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        return first.keys() == second.keys() and all(
+            _alike(first[k], second[k], met) for k in first
+        )
+    if _is_sequence(first) and _is_sequence(second):
+        return len(first) == len(second) and all(
+            _alike(ours, theirs, met) for ours, theirs in zip(first, second, strict=True)
+        )
+    if type(first) is not type(second):
         return False
-    return all(same_setting(value, second[name]) for name, value in first.items())
+    if _equal(first, second):
+        return True
+    parts = _parts(first)
+    return parts is not None and _alike(parts, _parts(second), met)
+
+
+def _equal(first: Any, second: Any) -> bool:
+    equal = first == second
+    return isinstance(equal, bool | np.bool_) and bool(equal)
+
+
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1
+
+
+def _parts(value: Any) -> Any:
+    """What a copy of `value` is made from; None if it cannot be copied."""
+    if isinstance(value, FunctionType):  # joblib and Dask copy lambdas and a script's functions.
+        code, names = value.__code__, value.__globals__
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        used = {name: names[name] for name in _names_in(code) if name in names}
+        return code, value.__defaults__, value.__kwdefaults__, cells, used
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return {name: _normal_form(name, v) for name, v in value.get_params(deep=False).items()}
+    try:
+        recipe = value.__reduce_ex__(4)
+    except Exception:
+        return None
+    if isinstance(recipe, str):  # Only a global name, which may have been given to both in turn.
+        return None
+    return [list(part) if isinstance(part, Iterator) else part for part in recipe]
+
+
+def _names_in(code: Any) -> set[str]:
+    inner = (_names_in(constant) for constant in code.co_consts if hasattr(constant, "co_names"))
+    return set(code.co_names).union(*inner)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastvec._engine.analysis import Analysis, Collector
+from fastvec._engine.backlog import Backlog
 from fastvec._engine.threads import Crew, PerThread
 from fastvec._kernels.arrays import Ids
 from fastvec._kernels.counts import TermCounts
@@ -109,21 +110,40 @@ class RunningCounts:
         self._counts = counts
         self.fixed_terms = counts.terms if fixed else None
         self._lock = threading.Lock()
+        self._backlog: Backlog | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RunningCounts, (self.snapshot(), self.fixed_terms is not None)
 
-    @property
-    def documents(self) -> int:
-        return self._counts.documents
+    def defer(self, analysis: Analysis, collector: type[Collector], texts: list[str]) -> None:
+        """Add the texts from `deferrable`, to be counted with those of other small calls."""
+        with self._lock:
+            backlog = self._backlog
+            if backlog is None or not backlog.takes_more(analysis, self._counts.documents):
+                self._catch_up()
+                self._backlog = backlog = Backlog(analysis, collector, self._counts.documents)
+            backlog.extend(texts)
 
     def add(self, crew: Crew, counts: TermCounts) -> None:
         with self._lock:
+            self._catch_up()
             absorb(crew, self._counts, counts)
 
     def snapshot(self) -> TermCounts:
         with self._lock:
+            self._catch_up()
             return copy_counts(self._counts)
+
+    def _catch_up(self) -> None:
+        backlog = self._backlog
+        # An interrupt may have come after it was counted and before it was dropped.
+        if backlog is not None and backlog.first == self._counts.documents:
+            with Crew() as crew:
+                counts, _ = count_terms(
+                    crew, backlog.analysis, backlog.texts, backlog.collector, self.fixed_terms
+                )
+                absorb(crew, self._counts, counts)
+        self._backlog = None
 
 
 def copy_counts(counts: TermCounts) -> TermCounts:

@@ -3,8 +3,8 @@
 import tempfile
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import IO
+from contextlib import suppress
+from typing import IO, Self
 
 import numpy as np
 
@@ -15,23 +15,39 @@ from fastvec._kernels.arrays import Ids
 _IDS_IN_MEMORY = 2 * BLOCK_TOKENS
 
 
-class IdStore(ExitStack):
+class IdStore:
     """The first ids stay in memory. The rest go to a file that the system removes in any case."""
 
     def __init__(self) -> None:
-        super().__init__()
         self._chunks: deque[tuple[Source, Ids | int]] = deque()
         self._size = 0
         self._file: IO[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._file is not None:
+            with suppress(OSError):  # Closing would try a failed write again.
+                self._file.close()
 
     def append(self, source: Source, ids: Ids) -> None:
         self._size += len(ids)
         if self._size <= _IDS_IN_MEMORY:
             self._chunks.append((source, ids))
             return
-        if self._file is None:
-            self._file = self.enter_context(tempfile.TemporaryFile(prefix="fastvec-"))  # noqa: SIM115
-        self._file.write(ids.data)
+        try:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(prefix="fastvec-")  # noqa: SIM115
+            self._file.write(ids.data)
+            self._file.flush()
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"Cannot keep the corpus's word ids in {tempfile.gettempdir()}: {error.strerror}. "
+                "Set TMPDIR to a folder with 4 bytes free for each word, or call fit and then "
+                "transform, which need no file.",
+            ) from error
         self._chunks.append((source, ids.nbytes))
 
     def drain(self) -> Iterator[Stream]:
