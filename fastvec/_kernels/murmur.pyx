@@ -32,6 +32,20 @@ def hash_all(list tokens not None, uint32_t seed):
     return hashes
 
 
+def hash_packed(bytes data not None, lengths):
+    """The unsigned hash of each term that `TermTable.pack` describes."""
+    cdef Py_ssize_t count = len(lengths), i
+    hashes = np.empty(count, np.uint32)
+    cdef uint32_t* out = <uint32_t*>address(hashes, count, 4)
+    cdef const uint32_t* length = <uint32_t*>address(lengths, count, 4)
+    cdef const uint8_t* text = <uint8_t*>address(data, lengths.sum(dtype=np.uint64), 1)
+    with nogil:
+        for i in range(count):
+            out[i] = murmur3(text, length[i], 0)
+            text += length[i]
+    return hashes
+
+
 @cython.final
 cdef class Hasher(Numbering):
     """A term's column is ``abs(hash) % columns``. With `signs`, a negative hash counts as -1."""
