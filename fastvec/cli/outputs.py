@@ -8,14 +8,12 @@ import zipfile
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
 
 import fastvec
 from fastvec._engine.atomic import atomic_write
-from fastvec._engine.threads import Crew
 from fastvec.cli.arguments import UsageError
 from fastvec.files import Corpus
 
@@ -74,13 +72,10 @@ class Outputs:
             matrix = compute()
             if records not in (None, matrix.shape[0]):
                 raise ValueError("The input changed while it was being read.")
-            tasks: list[Callable[[], object]] = []
             if self.matrix in files:
-                tasks.append(partial(_WRITERS[self._format], files[self.matrix], matrix))
+                _WRITERS[self._format](files[self.matrix], matrix)
             if self._terms:
-                tasks.append(partial(_write_terms, files[self._terms], model))
-            with Crew() as crew:
-                crew.run(lambda task: task(), tasks)
+                _write_terms(files[self._terms], model)
             if is_word2vec:
                 model.save_word2vec(self.matrix, binary=self._format == ".bin")
             if self._model is not None:
