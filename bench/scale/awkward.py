@@ -149,10 +149,16 @@ def _signal_times() -> Iterator[list[float]]:
         times.append(time.perf_counter())
 
 
-def _cost(case: Case, name: str, size: int) -> tuple[Cost, float]:
+def _costs(case: Case, size: int) -> list[tuple[Cost, float]]:
+    documents = case.make(size)
+    return [_cost(name, documents) for name in case.jobs]
+
+
+def _cost(name: str, documents: list[str]) -> tuple[Cost, float]:
     """Also checks the matrix's total, which follows from the documents' lengths."""
-    documents, job = case.make(size), _JOBS[name]
+    job = _JOBS[name]
     expected, vectorizer = sum(map(job.total, documents)), job.make()
+    job.make().fit_transform(["aa bb"])  # Imports and tables are not to be timed.
     with _signal_times() as times:
         cost, matrix = cost_of_call(lambda: vectorizer.fit_transform(documents))
     require((total := matrix.data.sum()) == expected, f"{name} sums to {total}, not {expected}")
@@ -161,10 +167,8 @@ def _cost(case: Case, name: str, size: int) -> tuple[Cost, float]:
 
 def _measure(case: Case, trial: Trial) -> Iterator[Row]:
     size = case.size // trial.shrink
-    for job in case.jobs:
-        (quarter, _), (whole, deaf) = (
-            in_fresh_process(_cost, case, job, n) for n in (size // 4, size)
-        )
+    costs = (in_fresh_process(_costs, case, n) for n in (size // 4, size))
+    for job, (quarter, _), (whole, deaf) in zip(case.jobs, *costs, strict=True):
         yield {
             "job": job,
             "a quarter, s": quarter.seconds,
