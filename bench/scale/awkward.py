@@ -95,6 +95,7 @@ _JOBS = {
     "letter-pairs": Job(partial(_tokenizing, split_unspaced=True), lambda d: len(d) - 1),
     "needs-boundary": Job(partial(_hashing, token_pattern=r"[a-z]+\b"), lambda _: 0),
     "bounded": Job(partial(_hashing, token_pattern=r"[a-z]{2,20}\b"), lambda _: 0),
+    "window-1": Job(lambda: fastvec.CooccurrenceVectorizer(window=1), lambda d: 2 * _pairs(1, d)),
     "window-10000": Job(
         lambda: fastvec.CooccurrenceVectorizer(window=10_000), lambda d: 2 * _pairs(10_000, d)
     ),
@@ -132,7 +133,8 @@ _CASES = {
     "empty-documents": Case(_mostly_empty, 20_000_000),
     "wide-window": Case(_short_documents, 4_000_000, ("window-10000",)),
     "wide-ngrams": Case(_short_documents, 400_000, ("every-ngram",)),
-    "past-2-31-tokens": Case(_one_word, 2_200_000_000, _MAIN),
+    # Co-occurrence keeps these ids in a temporary file of 9 GB.
+    "past-2-31-tokens": Case(_one_word, 2_200_000_000, ("count", "hashing", "window-1")),
 }
 
 

@@ -1,8 +1,10 @@
 """The long public calls, each on a model that was fitted before."""
 
 import pickle
+import tempfile
 from copy import deepcopy
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
@@ -32,7 +34,14 @@ MODELS = {
     "vectors": fastvec.WordVectors(4, max_features=60),
 }
 
-CALLS = {
+
+def _through_file(write, read):
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder, "file.txt"))
+        return read(path)
+
+
+_ON_DOCUMENTS = {
     "fit": lambda model, documents: model.fit(documents),
     "fit_transform": lambda model, documents: model.fit_transform(documents),
     "partial_fit": lambda model, documents: model.partial_fit(documents),
@@ -40,9 +49,23 @@ CALLS = {
     "transform": lambda model, documents: model.transform(documents),
     "transform_batches": lambda model, documents: list(model.transform_batches(documents)),
 }
+CALLS = _ON_DOCUMENTS | {
+    "pickle": lambda model, _: pickle.loads(pickle.dumps(model)),
+    "save": lambda model, _: _through_file(lambda path: fastvec.save(model, path), fastvec.load),
+    "to_sklearn": lambda model, _: fastvec.from_sklearn(model.to_sklearn()),
+    "save_word2vec": lambda model, _: _through_file(model.save_word2vec, Path.read_bytes),
+    "ppmi": lambda model, documents: fastvec.ppmi(model.transform(documents)),
+    "top_terms": lambda model, documents: repr(
+        fastvec.top_terms(model.transform(documents), model)
+    ),
+    "read_documents": lambda model, documents: _through_file(
+        lambda path: path.write_text("\n".join(documents), "utf-8"),
+        lambda path: model.transform(fastvec.read_documents(path)),
+    ),
+}
 
 CASES = [
-    *(("count", call) for call in CALLS),
+    *(("count", call) for call in _ON_DOCUMENTS),
     *(("tfidf", call) for call in ("fit_transform", "partial_fit")),
     ("pruned", "fit_transform"),
     *(("bm25", call) for call in ("fit_transform", "transform")),
@@ -50,6 +73,13 @@ CASES = [
     ("hashing", "transform"),
     *(("cooccurrence", call) for call in ("fit_transform", "partial_fit", "transform_batches")),
     *(("vectors", call) for call in ("fit_transform", "transform")),
+]
+# With the calls that do not hand their documents straight to a vectorizer.
+ALL_CASES = [
+    *CASES,
+    *(("tfidf", call) for call in ("pickle", "save", "to_sklearn", "top_terms", "read_documents")),
+    ("cooccurrence", "ppmi"),
+    ("vectors", "save_word2vec"),
 ]
 
 
@@ -71,7 +101,7 @@ def contents(result):
     if isinstance(result, list):
         return [contents(item) for item in result]
     if not hasattr(result, "transform"):
-        return pickle.dumps(result)
+        return result
     learned = [getattr(result, name, None) for name in ("term_counts_", "idf_", "vectors_")]
     return contents([result.transform(OLD[:9] + NEW[:9]), *learned])
 

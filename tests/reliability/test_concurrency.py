@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from calls import CALLS, CASES, MODELS, NEW, OLD, contents, expected, fitted
+from calls import ALL_CASES, CALLS, MODELS, NEW, OLD, contents, expected, fitted
 from sklearn.base import clone
 from support import assert_well_formed
 
@@ -181,7 +181,7 @@ class TestAfterFork:
             for (name, call), (_, result, _) in results.items():
                 assert contents(CALLS[call](fitted(name), NEW)) == result
 
-        results = {case: expected(*case) for case in CASES}
+        results = {case: expected(*case) for case in ALL_CASES}
         assert passes_in_child(check)
 
     def test_a_model_works_though_another_thread_was_using_it(self):

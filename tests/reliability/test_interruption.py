@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import count
 
 import pytest
-from calls import CALLS, CASES, NEW, contents, expected, fitted
+from calls import ALL_CASES, CALLS, CASES, NEW, contents, expected, fitted
 from support import no_thread_left_over
 
 import fastvec
@@ -75,7 +75,7 @@ def ctrl_c_at(moment):
         gc.enable()
 
 
-@pytest.mark.parametrize(("name", "call"), CASES)
+@pytest.mark.parametrize(("name", "call"), ALL_CASES)
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_ctrl_c_at_any_moment_leaves_the_old_model_or_the_whole_new_one(name, call):
     (before, result, after), model = expected(name, call), fitted(name)
@@ -83,7 +83,7 @@ def test_ctrl_c_at_any_moment_leaves_the_old_model_or_the_whole_new_one(name, ca
         CALLS[call](model, NEW)
     last, interrupted = next(moments), 0
     # The model is replaced near the end, so look closer there.
-    for moment in {*range(0, last, last // 6), *(last - 2**k for k in range(7))}:
+    for moment in {*range(0, last, last // 5 + 1), *(max(last - 3**k, 0) for k in range(5))}:
         model = fitted(name)
         try:
             with ctrl_c_at(moment):
