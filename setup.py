@@ -19,15 +19,17 @@ if SANITIZE:
     compile_flags += ["-O0", "-g1", "-fno-wrapv", *link_flags]
     compile_flags += ["-fno-sanitize=pointer-overflow"]  # Cython's own code adds 0 to NULL.
 
+flags = {"extra_compile_args": compile_flags, "extra_link_args": link_flags}
 kernels = Extension(
     "*",
     [f"{KERNELS}/*.pyx"],
     include_dirs=[KERNELS],
     depends=[f"{KERNELS}/simd.h"],
     define_macros=[("FASTVEC_SANITIZE", str(int(SANITIZE)))],
-    extra_compile_args=compile_flags,
-    extra_link_args=link_flags,
+    **flags,
 )
+# Cython's code for memoryviews is longer than any kernel, so it is compiled once for all.
+shared = Extension("fastvec._kernels._cython", [], **flags)
 directives = {
     "language_level": 3,
     "boundscheck": SANITIZE,
@@ -38,6 +40,11 @@ directives = {
 }
 
 setup(
-    ext_modules=cythonize(kernels, build_dir=f"{BUILD}/cython", compiler_directives=directives),
+    ext_modules=cythonize(
+        [shared, kernels],
+        build_dir=f"{BUILD}/cython",
+        compiler_directives=directives,
+        shared_utility_qualified_name=shared.name,
+    ),
     options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
 )
