@@ -253,7 +253,11 @@ stop_words, token_pattern, analyzer
             raise ValueError(f"There is nothing to learn: no two words occur together {cause}.")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         reduced = decompose(
-            weights, self.n_components, centre=self.method == "pca", power=self.power, seed=seed
+            weights,
+            int(self.n_components),
+            centre=self.method == "pca",
+            power=self.power,
+            seed=seed,
         )
         # One assignment, so that Ctrl-C cannot leave half of each fit.
         self.__dict__ = _without_derived(self.__dict__) | {

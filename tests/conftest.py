@@ -1,8 +1,13 @@
+import sys
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from fastvec._kernels import simd
 
+# For `bench`, which is not installed. It goes last, so that an installed fastvec is the one tested.
+sys.path.append(str(Path(__file__).parent.parent))
 pytest.register_assert_rewrite("support")
 
 # Every run tries the same examples. `--hypothesis-profile=thorough` tries many new ones.

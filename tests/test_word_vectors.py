@@ -79,6 +79,13 @@ def test_fitting_documents_is_fitting_their_matrix(options):
         assert from_matrix.vocabulary_ == fitted.vocabulary_ == counter.vocabulary_
 
 
+@pytest.mark.parametrize("integer", [np.int8, np.uint64])
+def test_n_components_may_be_a_numpy_integer(integer):
+    counts, words = np.random.default_rng(0).poisson(1, (200, 200)), list(map(str, range(200)))
+    ours, expected = (WordVectors(n).fit_matrix(counts, words) for n in (integer(127), 127))
+    np.testing.assert_array_equal(ours.vectors_, expected.vectors_)
+
+
 def test_the_seed_decides_the_randomized_solver():
     counts = np.random.default_rng(0).poisson(0.01, (1100, 1100))
     first, again, other = (
