@@ -1,6 +1,6 @@
 """Puts names to the numbers in a result."""
 
-from itertools import pairwise
+from itertools import islice
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -73,8 +73,8 @@ def top_terms(matrix: Any, vectorizer: Any, n: int = 10) -> list[list[tuple[str,
     terms = column_terms(rows, vectorizer)
     positions, bounds = largest_of_rows(rows.data, rows.indptr, n)
     names, weights = terms[rows.indices[positions]].tolist(), rows.data[positions].tolist()
-    best = list(zip(names, weights, strict=True))
-    return [best[start:stop] for start, stop in pairwise(bounds.tolist())]
+    best = zip(names, weights, strict=True)
+    return [list(islice(best, size)) for size in np.diff(bounds).tolist()]
 
 
 def top_pairs(

@@ -40,7 +40,7 @@ def to_sklearn(vectorizer: Any) -> Any:
     if kind.__name__ != "HashingVectorizer" and vectorizer._derived().vocabulary is not None:
         vocabulary, weights = vectorizer._state()
         terms = vocabulary.terms.strings()
-        theirs.vocabulary_ = dict(zip(terms, range(len(terms)), strict=True))
+        theirs.vocabulary_ = {term: column for column, term in enumerate(terms)}
         theirs.fixed_vocabulary_ = theirs.vocabulary is not None
         if weights is not None:
             _give_weights(theirs, vectorizer._fitted_weights(weights, len(terms)))

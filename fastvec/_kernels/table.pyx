@@ -117,7 +117,7 @@ cdef class TermTable:
         return self.slots != NULL and self.indexed == self.size
 
     def index(self, Py_ssize_t spare=0, favoured=None):
-        """Get ready for lookups. This holds the GIL, so threads may race to call it.
+        """Get ready for lookups. Threads may race to call this, as it works under the GIL.
 
         The `favoured` ids (uint32, the commonest term last) get the slots that are tried first.
         """
@@ -126,7 +126,8 @@ cdef class TermTable:
         cdef uint32_t first, slot
         if self.is_indexed and not spare:
             return
-        self.update_index(spare)
+        if not self.update_index(spare):
+            return  # Another thread may have finished during a poll, and be looking terms up.
         for i in range(count):
             first = slot = hash_stored(self, ids[i]) & self.mask
             while self.slots[slot] & self.mask != ids[i]:
@@ -194,7 +195,7 @@ cdef class TermTable:
         return 0
 
     cdef int update_index(self, Py_ssize_t spare) except -1 nogil:
-        """Give every term a slot, and leave room for `spare` more."""
+        """Give every term a slot, and leave room for `spare` more. Says if it placed the last."""
         cdef uint32_t hashes[GROUP]
         cdef Py_ssize_t slot_count = FEWEST_SLOTS, count, i
         cdef uint32_t slot
@@ -219,7 +220,10 @@ cdef class TermTable:
                     slot = (slot + 1) & self.mask
                 self.slots[slot] = hashes[i] & ~self.mask | self.indexed + i
             self.indexed += count
-        return 0
+            if self.indexed == self.size:
+                return True
+            poll_at(self.indexed // GROUP, 4 * GROUP)
+        return False
 
     cdef int append_missing(self, TermTable other, uint32_t* ids) except -1 nogil:
         """Append, all or none, the terms of `other` whose `ids` are MISSING, and fill those in."""
