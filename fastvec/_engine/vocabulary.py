@@ -11,6 +11,8 @@ from fastvec._engine.pruning import OCCURRENCES
 from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.table import Lookup, TermTable
 
+_MOST_FAVOURED = 1 << 18
+
 _TERMS_AT_ONCE = 1 << 16  # Ctrl-C waits while a dict is filled.
 
 
@@ -72,7 +74,7 @@ class Vocabulary:
         """In a sorted table, a rare term is as likely as "the" to have taken the first slot."""
         if self.counts is not None and not self.terms.is_indexed:
             occurrences = self.counts.view()[:, OCCURRENCES]
-            common = np.flatnonzero(occurrences > occurrences.mean() / 2)
+            common = np.flatnonzero(occurrences > max(self.counts.length // _MOST_FAVOURED, 1))
             self.terms.index(favoured=common[occurrences[common].argsort()].astype(np.uint32))
         return Lookup(self.terms, add=False)
 
