@@ -158,8 +158,8 @@ stop_words, token_pattern, analyzer
 
     def transform(self, X: Any) -> Floats:
         """For each document of `X`, the mean vector of its known words, or zeros if it has none."""
-        counts = self._word_counter().transform(X)
-        return weighted_means(counts, self.vectors_)
+        model = self._pinned()
+        return weighted_means(model._word_counter().transform(X), model.vectors_)
 
     def fit_transform(self, X: Any, y: object = None) -> Floats:
         """`fit`, then `transform`. Documents that can be read only once are held in memory."""
@@ -174,8 +174,9 @@ stop_words, token_pattern, analyzer
 
     def __getitem__(self, words: str | Iterable[str]) -> Floats:
         """A copy of a word's vector, or of one row for each of several words."""
-        rows = self._rows(words)
-        return self.vectors_[rows[0]].copy() if isinstance(words, str) else self.vectors_[rows]
+        model = self._pinned()
+        rows = model._rows(words)
+        return model.vectors_[rows[0]].copy() if isinstance(words, str) else model.vectors_[rows]
 
     __iter__ = None  # Or Python would iterate by asking for the words 0, 1, 2 and so on.
 
@@ -193,22 +194,23 @@ stop_words, token_pattern, analyzer
         asks what is to woman as king is to man.
         """
         check_scalar(topn, "topn", Integral, min_val=0)
-        plus, minus = self._rows(positive), self._rows(negative)
-        query = unit(self.vectors_[plus]).sum(axis=0) - unit(self.vectors_[minus]).sum(axis=0)
+        model = self._pinned()
+        plus, minus = model._rows(positive), model._rows(negative)
+        query = unit(model.vectors_[plus]).sum(axis=0) - unit(model.vectors_[minus]).sum(axis=0)
         if not query.any():
             raise ValueError(
                 "There is no direction to search in: give at least one word whose vector is not "
                 "zero, and words that do not cancel out."
             )
-        scores, asked = cosines(self.vectors_, query), {*plus, *minus}
+        scores, asked = cosines(model.vectors_, query), {*plus, *minus}
         rows = [row for row in largest(scores, topn + len(asked)).tolist() if row not in asked]
-        return list(zip(self.words_[rows[:topn]], scores[rows[:topn]].tolist(), strict=True))
+        return list(zip(model.words_[rows[:topn]], scores[rows[:topn]].tolist(), strict=True))
 
     def save_word2vec(self, path: StrPath, binary: bool = False) -> None:
         """Write word2vec's text or binary format, most frequent word first, with no rounding."""
-        check_is_fitted(self)
-        order = np.argsort(-self.frequencies_, kind="stable")
-        write_word2vec(path, self.words_[order], self.vectors_[order], binary)
+        check_is_fitted(model := self._pinned())
+        order = np.argsort(-model.frequencies_, kind="stable")
+        write_word2vec(path, model.words_[order], model.vectors_[order], binary)
 
     @cached_property
     def vocabulary_(self) -> dict[str, int]:
@@ -230,6 +232,12 @@ stop_words, token_pattern, analyzer
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+    def _pinned(self) -> Self:
+        """The model as it is now, whatever another thread's fit does, as that swaps `__dict__`."""
+        pinned = object.__new__(type(self))
+        pinned.__dict__ = self.__dict__
+        return pinned
 
     def _repeatable(self, documents: Any) -> Any:
         """The same documents in a form that can be read twice."""
@@ -293,7 +301,7 @@ stop_words, token_pattern, analyzer
 
 
 def _without_derived(state: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in state.items() if name not in _DERIVED}
+    return {name: value for name, value in state.copy().items() if name not in _DERIVED}
 
 
 def _kept_file(file: Any) -> Any:

@@ -7,7 +7,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, Self, TypeVar
 
@@ -32,10 +31,13 @@ class Crew:
     def __init__(self) -> None:
         self._waiting: SimpleQueue[_Job | None] = SimpleQueue()
         self._helpers: list[_Helper] = []
+        self._size = 0
 
-    @cached_property
+    @property
     def size(self) -> int:
-        return thread_count()
+        # Python 3.11's `cached_property` has one lock for all crews, which a fork could find held.
+        self._size = self._size or thread_count()
+        return self._size
 
     def __enter__(self) -> Self:
         return self
@@ -75,7 +77,7 @@ class Crew:
             self._helpers[-1].start()
         except RuntimeError:  # The system has no thread to spare: go on with those we have.
             self._helpers.pop()
-            self.size = len(self._helpers) + 1
+            self._size = len(self._helpers) + 1
 
     def _finish(self, job: "_Job") -> Any:
         with suppress(Empty):

@@ -4,6 +4,8 @@ from cython cimport floating
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 
+from fastvec._kernels.interrupt cimport poll_at
+
 cdef enum:
     LANES = 16  # Separate running sums, which a compiler may vectorize without reordering any.
 
@@ -28,12 +30,15 @@ def rank_rows(
             heap = &out[out_indptr[row]]
             for node in range(size - 1, -1, -1):
                 sink(&values[0], heap, size, node, start + node)
+                poll_at(node, 16)
             for position in range(start + size, indptr[row + 1]):
                 if values[position] > values[heap[0]]:
                     sink(&values[0], heap, size, 0, position)
+                poll_at(position, 16)
             for node in range(size - 1, 0, -1):
                 position, heap[node] = heap[node], heap[0]
                 sink(&values[0], heap, node, 0, position)
+                poll_at(node, 16)
 
 
 cdef inline bint is_worse(const floating *values, int64_t one, int64_t other) noexcept nogil:

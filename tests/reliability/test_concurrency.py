@@ -120,6 +120,17 @@ def test_beside_fit_other_calls_see_the_old_model_or_the_new_one(name):
         assert all(result in either for result in results)
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_a_transform_keeps_to_the_model_that_it_began_with(name):
+    def documents():
+        yield from OLD
+        model.fit(NEW[:200])
+        yield from OLD
+
+    model = fitted(name)
+    assert contents(model.transform(documents())) == contents(fitted(name).transform(OLD * 2))
+
+
 @pytest.mark.parametrize("name", ["tfidf", "cooccurrence"])
 @pytest.mark.parametrize("earlier", [[], OLD], ids=["new", "fitted"])
 def test_threads_may_share_partial_fit_and_use_the_model_meanwhile(name, earlier):
