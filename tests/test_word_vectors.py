@@ -112,7 +112,10 @@ def test_neighbours_and_analogies_are_gensims(model, positive, negative, topn):
     actual = model.most_similar(positive, negative, topn=topn)
     scores = [score for _, score in actual]
     assert scores == sorted(scores, reverse=True)
-    assert dict(actual) == pytest.approx(dict(expected), abs=1e-5)
+    assert scores == pytest.approx([score for _, score in expected], abs=1e-5)
+    # Words of other topics tie at zero, so which of them make the cut is down to rounding.
+    everyone = dict(keyed.most_similar(positive, negative, topn=len(keyed)))
+    assert scores == pytest.approx([everyone[word] for word, _ in actual], abs=1e-5)
     assert model.similarity("pet1", "pet2") == pytest.approx(keyed.similarity("pet1", "pet2"), 1e-5)
 
 

@@ -46,7 +46,7 @@ class Pruning:
 
 def choose_columns(crew: Crew, counts: TermCounts, pruning: Pruning) -> tuple[TermCounts, Ids]:
     """The counts of the kept terms in order, and each id's column. Add no more to `counts`."""
-    size, limit = len(counts.terms), pruning.max_features
+    size, limit = len(counts.terms), pruning.max_features and int(pruning.max_features)
     if not size:
         raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
     counts.terms.drop_index()
@@ -62,7 +62,7 @@ def choose_columns(crew: Crew, counts: TermCounts, pruning: Pruning) -> tuple[Te
 
     ordered, places = sort_terms(crew, counts.select(kept))
     if limit is not None and limit < len(kept):
-        winners = _best(ordered.view()[:, pruning.ranked_by], int(limit))
+        winners = _best(ordered.view()[:, pruning.ranked_by], limit)
         ordered, places = ordered.select(winners), _spread(winners, None, len(kept))[places]
     return ordered, _spread(kept, places, size)
 

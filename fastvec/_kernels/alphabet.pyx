@@ -149,7 +149,7 @@ cdef class Alphabet:
         if self.entries[code]:
             return 0
         for text, classes, flags, order in described:
-            length, word = len(text), 0
+            length, word = len(text), not text  # A dropped surrogate has no other bit set.
             if length <= 4 and len(set(classes)) <= 1:
                 memcpy(&word, <char*>text, length)
                 if not is_surrogate(code) and not (code == CAPITAL_SIGMA and self.lowercase):
