@@ -30,7 +30,7 @@ _COUNTED_WITH = frozenset({*TEXT_PARAMETERS, "vocabulary"}) - {"input", "encodin
 
 _PRUNED = "`fit` pruned terms whose counts it would need"
 _EDITED = "its vocabulary_ was edited or assigned"
-_UNCOUNTED = "it has counted no documents"
+UNCOUNTED = "it has counted no documents"
 
 
 class Model(NamedTuple):
@@ -218,7 +218,7 @@ class LearningVectorizer(TextVectorizer):
         if model.vocabulary is not None and model.vocabulary.edited:
             self._state()
             model = self._model
-        if model.incomplete == _UNCOUNTED:
+        if model.incomplete == UNCOUNTED:
             return None
         if model.incomplete:
             raise ValueError(
@@ -285,7 +285,7 @@ class LearningVectorizer(TextVectorizer):
                 self.__dict__["fixed_vocabulary_"] = False  # As in scikit-learn.
                 raise NotFittedError("Vocabulary not fitted or provided")
             vocabulary = Vocabulary(fixed)
-            self._adopt(Model(vocabulary, model.weights, None, model.incomplete or _UNCOUNTED))
+            self._adopt(Model(vocabulary, model.weights, None, model.incomplete or UNCOUNTED))
         elif vocabulary.edited:
             vocabulary = vocabulary.revised()
             kept = Model(None, model.weights, None, _EDITED) if vocabulary.counts is None else model

@@ -19,7 +19,7 @@ from fastvec import (
     load,
     save,
 )
-from fastvec._engine.archive import read_archive, write_archive
+from fastvec.storage.archive import read_archive, write_archive
 
 DOCUMENTS = ["the red fox met the hen", "a café, incomprehensibilities", "the hen and the red café"]
 LEARNERS = [CountVectorizer, TfidfVectorizer, BM25Vectorizer, CooccurrenceVectorizer]

@@ -16,7 +16,7 @@ from choices import Choices
 from support import assert_well_formed
 
 import fastvec
-from fastvec._engine.archive import read_archive, write_archive
+from fastvec.storage.archive import read_archive, write_archive
 
 FILES = sorted((Path(__file__).parent.parent / "saved").glob("*.fastvec"))
 DOCUMENTS = ["the red fox met the hen", "a café, incomprehensibilities", ""]

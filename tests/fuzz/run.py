@@ -8,10 +8,8 @@ import atheris
 
 sys.path.append(str(Path(__file__).parent.parent))
 
-# Coverage of the Python that parses; the kernels' comes from the compiler.
-PARSERS = [f"fastvec._engine.{name}" for name in ("shapes", "archive", "packing", "parameters")]
-
-with atheris.instrument_imports(include=[*PARSERS, "fastvec.storage", "fastvec._learned"]):
+# Coverage of the Python; the kernels' comes from the compiler.
+with atheris.instrument_imports(include=["fastvec"]):
     from targets import TARGETS
 
     from fastvec._engine import alphabets, planning

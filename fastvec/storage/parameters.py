@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._engine.archive import canonical_json, damaged, field, require
 from fastvec._engine.patterns import WORDS, WORDS_OF_ANY_LENGTH, DefaultPattern
+from fastvec.storage.archive import canonical_json, damaged, field, require
 
 _PLAIN = frozenset({type(None), bool, int, str})
 _SEQUENCES: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}

@@ -4,16 +4,16 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
-from fastvec._engine.archive import Arrays, damaged, field, require, take
 from fastvec._engine.counting import RunningCounts, copy_counts
 from fastvec._engine.idf import SCHEMES, Weights
-from fastvec._engine.packing import pack_counts, pack_terms, unpack_counts, unpack_terms
 from fastvec._engine.pruning import sort_terms
 from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary
-from fastvec._learning import _UNCOUNTED, LearningVectorizer, Model
+from fastvec._learning import UNCOUNTED, LearningVectorizer, Model
 from fastvec._weighted import WeightedVectorizer
 from fastvec.bm25 import BM25Vectorizer
+from fastvec.storage.archive import Arrays, damaged, field, require, take
+from fastvec.storage.packing import pack_counts, pack_terms, unpack_counts, unpack_terms
 
 _TFIDF_SETTINGS = {
     "norm": (None, "l1", "l2"),
@@ -23,9 +23,9 @@ _TFIDF_SETTINGS = {
 }
 
 
-def pack_learned(vectorizer: LearningVectorizer, arrays: Arrays) -> dict[str, Any]:
+def pack_vectorizer(vectorizer: LearningVectorizer, arrays: Arrays) -> dict[str, Any]:
     model = _settled(vectorizer)
-    uncounted = model.incomplete == _UNCOUNTED
+    uncounted = model.incomplete == UNCOUNTED
     return {
         "vocabulary": model.vocabulary and _pack_vocabulary(model.vocabulary, arrays),
         "weights": model.weights and _pack_weights(model.weights, arrays),
@@ -36,7 +36,7 @@ def pack_learned(vectorizer: LearningVectorizer, arrays: Arrays) -> dict[str, An
     }
 
 
-def unpack_learned(vectorizer: LearningVectorizer, learned: Any, arrays: Arrays) -> None:
+def unpack_vectorizer(vectorizer: LearningVectorizer, learned: Any, arrays: Arrays) -> None:
     vocabulary = weights = running = None
     if (record := field(learned, "vocabulary", dict, None)) is not None:
         vocabulary = _unpack_vocabulary(record, arrays)
@@ -45,7 +45,7 @@ def unpack_learned(vectorizer: LearningVectorizer, learned: Any, arrays: Arrays)
     if (record := field(learned, "running", dict, None)) is not None:
         running = _unpack_running(record, vocabulary, arrays)
     reason = field(learned, "incomplete", str, None)
-    incomplete = _UNCOUNTED if field(learned, "uncounted", bool) else reason
+    incomplete = UNCOUNTED if field(learned, "uncounted", bool) else reason
     vectorizer._model = Model(vocabulary, weights, running, incomplete)
     if (fixed := field(learned, "fixed_vocabulary", bool, None)) is not None:
         vectorizer.__dict__["fixed_vocabulary_"] = fixed

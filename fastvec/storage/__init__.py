@@ -3,25 +3,21 @@
 import os
 from typing import Any
 
-import numpy as np
-
 import fastvec
-from fastvec._engine.archive import (
+from fastvec._engine.atomic import StrPath
+from fastvec._engine.planning import OVERRIDABLE
+from fastvec._learning import LearningVectorizer
+from fastvec.storage.archive import (
     Arrays,
     UnreadableError,
     field,
     read_archive,
     require,
-    take,
     write_archive,
 )
-from fastvec._engine.atomic import StrPath
-from fastvec._engine.packing import pack_terms, unpack_terms
-from fastvec._engine.parameters import UnsavableError, decode, encode
-from fastvec._engine.planning import OVERRIDABLE
-from fastvec._kernels.table import TermTable
-from fastvec._learned import pack_learned, unpack_learned
-from fastvec._learning import LearningVectorizer
+from fastvec.storage.parameters import UnsavableError, decode, encode
+from fastvec.storage.vectorizers import pack_vectorizer, unpack_vectorizer
+from fastvec.storage.word_vectors import pack_vectors, unpack_vectors
 
 _CLASSES = (
     "BM25Vectorizer",
@@ -52,9 +48,9 @@ def save(model: Any, path: StrPath) -> None:
     arrays: Arrays = {}
     description = _describe(model)
     if isinstance(model, LearningVectorizer):
-        description["learned"] = pack_learned(model, arrays)
+        description["learned"] = pack_vectorizer(model, arrays)
     elif description["class"] == "WordVectors":
-        description["learned"] = _pack_vectors(model, arrays)
+        description["learned"] = pack_vectors(model, arrays)
     write_archive(path, description, arrays)
 
 
@@ -71,9 +67,9 @@ def load(path: StrPath) -> Any:
         description, arrays = read_archive(path)
         model = _construct(description)
         if isinstance(model, LearningVectorizer):
-            unpack_learned(model, field(description, "learned", dict), arrays)
+            unpack_vectorizer(model, field(description, "learned", dict), arrays)
         elif description["class"] == "WordVectors":
-            _unpack_vectors(model, field(description, "learned", dict), arrays)
+            unpack_vectors(model, field(description, "learned", dict), arrays)
         require(not arrays, "it has arrays that belong to nothing")
     except UnreadableError as error:
         raise ValueError(f"Cannot load {name!r}: {error}") from None
@@ -142,31 +138,3 @@ def _named(value: Any) -> str:
     if hasattr(value, "__qualname__"):
         return f"the callable {value.__qualname__}"
     return f"an instance of {type(value).__module__}.{type(value).__qualname__}"
-
-
-def _pack_vectors(model: Any, arrays: Arrays) -> dict[str, Any]:
-    fitted = model.__sklearn_is_fitted__()
-    if fitted:
-        pack_terms(TermTable(model.words_), arrays, "words")
-        arrays["vectors"] = np.asarray(model.vectors_, np.float32)
-        for name in ("frequencies", "singular_values", "explained_variance_ratio"):
-            arrays[name] = np.asarray(getattr(model, f"{name}_"), np.float64)
-        if not len(model.words_) == len(model.vectors_) == len(model.frequencies_):
-            raise ValueError("words_, vectors_ and frequencies_ must have the same length.")
-    output = getattr(model, "_sklearn_output_config", {}).get("transform")
-    return {"fitted": fitted, "output": output}
-
-
-def _unpack_vectors(model: Any, learned: Any, arrays: Arrays) -> None:
-    model.set_output(transform=field(learned, "output", str, None))
-    if not field(learned, "fitted", bool):
-        return
-    terms = unpack_terms(arrays, "words")
-    terms.index()
-    words = terms.strings()
-    model.words_ = np.fromiter(words, object, len(words))
-    model.vectors_ = take(arrays, "vectors", "f", len(words), None)
-    require(model.vectors_.size and model.vectors_.itemsize == 4, "the vectors are not float32")
-    model.frequencies_ = take(arrays, "frequencies", "f", len(words))
-    model.singular_values_ = take(arrays, "singular_values", "f", None)
-    model.explained_variance_ratio_ = take(arrays, "explained_variance_ratio", "f", None)
