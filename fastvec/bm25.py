@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fastvec._base.weighted import WeightedVectorizer
 from fastvec._engine.analysis import Analysis
 from fastvec._engine.csr import Matrix
 from fastvec._engine.idf import Weights, lucene_idf
@@ -14,7 +15,6 @@ from fastvec._engine.rows import RowTransformer, RowWriter
 from fastvec._engine.sklearn_private import Interval
 from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.weights import Tf, Weighting
-from fastvec._weighted import WeightedVectorizer
 from fastvec.count import CountVectorizer
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import metadata_routing
 
+from fastvec._base.learning import LearningVectorizer, Model
+from fastvec._base.text import TEXT_PARAMETERS
 from fastvec._engine.analysis import Analysis
 from fastvec._engine.csr import Matrix, sparse_dtype
 from fastvec._engine.id_store import IdStore
@@ -18,8 +20,6 @@ from fastvec._engine.threads import Crew
 from fastvec._engine.window_weights import WindowRule, checked_weighting
 from fastvec._engine.windows import WindowTransformer, count_windows
 from fastvec._kernels.id_stream import IdCollector
-from fastvec._learning import LearningVectorizer, Model
-from fastvec._text import TEXT_PARAMETERS
 from fastvec.count import CountVectorizer
 
 _SHARED = {*TEXT_PARAMETERS, "max_features", "vocabulary", "dtype"} - {"ngram_range"}

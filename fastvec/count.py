@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.feature_extraction import text as sklearn_text
 
+from fastvec._base.learning import LearningVectorizer, Model
+from fastvec._base.text import ANALYZERS
 from fastvec._engine.analysis import Analysis
 from fastvec._engine.counting import Source
 from fastvec._engine.csr import Matrix, sparse_dtype
@@ -18,8 +20,6 @@ from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary
 from fastvec._kernels.rows import RowCollector, Rows
 from fastvec._kernels.weights import Tf, Weighting
-from fastvec._learning import LearningVectorizer, Model
-from fastvec._text import ANALYZERS
 
 
 class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):

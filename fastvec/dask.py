@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fastvec._base.learning import LearningVectorizer, Model
+from fastvec._base.text import TextVectorizer
 from fastvec._engine.config import config_context
 from fastvec._engine.csr import Matrix, check_fit
 from fastvec._engine.extras import require
@@ -18,8 +20,6 @@ from fastvec._engine.shards import Survivors, join_shards, merge_counts, prune_s
 from fastvec._engine.threads import Crew
 from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.table import TermTable
-from fastvec._learning import LearningVectorizer, Model
-from fastvec._text import TextVectorizer
 from fastvec.cooccurrence import CooccurrenceVectorizer
 
 require("dask", extra="dask", purpose="fastvec.dask")

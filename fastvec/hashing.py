@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction import text as sklearn_text
 
+from fastvec._base.text import ANALYZERS, TextVectorizer
 from fastvec._engine.analysis import Analysis
 from fastvec._engine.csr import Matrix
 from fastvec._engine.patterns import WORDS
 from fastvec._engine.rows import RowTransformer, RowWriter, float_dtype, norm_order
 from fastvec._kernels.murmur import Hasher, hash_all
 from fastvec._kernels.weights import Tf, Weighting
-from fastvec._text import ANALYZERS, TextVectorizer
 
 
 class HashingVectorizer(

@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.feature_extraction import text as sklearn_text
 
+from fastvec._base.text import ANALYZERS
+from fastvec._base.weighted import WeightedVectorizer
 from fastvec._engine.idf import SCHEMES, Weights, named_idf, sklearn_idf
 from fastvec._engine.patterns import WORDS
 from fastvec._engine.rows import RowWriter, float_dtype, norm_order
 from fastvec._engine.sklearn_private import StrOptions
 from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.weights import Tf, Weighting
-from fastvec._text import ANALYZERS
-from fastvec._weighted import WeightedVectorizer
 
 # The switches that each of our parameters overrides, with their defaults.
 _OVERRIDDEN = {

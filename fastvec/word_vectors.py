@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from fastvec._base.text import TEXT_PARAMETERS
 from fastvec._engine.atomic import StrPath
 from fastvec._engine.blocks import BlockSource
 from fastvec._engine.decomposition import decompose
@@ -24,7 +25,6 @@ from fastvec._engine.pmi import positive_pmi
 from fastvec._engine.product import Floats, weighted_means
 from fastvec._engine.ranking import cosines, largest, unit
 from fastvec._engine.sklearn_private import Interval, StrOptions
-from fastvec._text import TEXT_PARAMETERS
 from fastvec.cooccurrence import CooccurrenceVectorizer
 from fastvec.count import CountVectorizer
 from fastvec.exports import write_word2vec

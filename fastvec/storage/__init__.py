@@ -4,9 +4,9 @@ import os
 from typing import Any
 
 import fastvec
+from fastvec._base.learning import LearningVectorizer
 from fastvec._engine.atomic import StrPath
 from fastvec._engine.planning import OVERRIDABLE
-from fastvec._learning import LearningVectorizer
 from fastvec.storage.archive import (
     Arrays,
     UnreadableError,

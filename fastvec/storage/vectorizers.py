@@ -4,13 +4,13 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
+from fastvec._base.learning import UNCOUNTED, LearningVectorizer, Model
+from fastvec._base.weighted import WeightedVectorizer
 from fastvec._engine.counting import RunningCounts, copy_counts
 from fastvec._engine.idf import SCHEMES, Weights
 from fastvec._engine.pruning import sort_terms
 from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary
-from fastvec._learning import UNCOUNTED, LearningVectorizer, Model
-from fastvec._weighted import WeightedVectorizer
 from fastvec.bm25 import BM25Vectorizer
 from fastvec.storage.archive import Arrays, damaged, field, require, take
 from fastvec.storage.packing import pack_counts, pack_terms, unpack_counts, unpack_terms

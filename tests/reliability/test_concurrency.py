@@ -16,7 +16,7 @@ from sklearn.base import clone
 from support import assert_well_formed
 
 import fastvec
-from fastvec import _learning
+from fastvec._base import learning
 
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
 
@@ -149,10 +149,10 @@ def test_a_model_that_is_derived_while_counts_are_added_is_not_kept(monkeypatch)
     def add_then_choose(*arguments):
         monkeypatch.undo()
         model.partial_fit(["late"])
-        return _learning.choose_columns(*arguments)
+        return learning.choose_columns(*arguments)
 
     model = fastvec.CountVectorizer().partial_fit(["early"])
-    monkeypatch.setattr(_learning, "choose_columns", add_then_choose)
+    monkeypatch.setattr(learning, "choose_columns", add_then_choose)
     assert list(model.vocabulary_) == ["early"]
     assert list(model.vocabulary_) == ["early", "late"]
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import metadata_routing
 
+from fastvec._base.text import TEXT_PARAMETERS, TextVectorizer
 from fastvec._engine.analysis import Collector
 from fastvec._engine.backlog import deferrable
 from fastvec._engine.comparison import differing_parameters, same_setting
@@ -22,7 +23,6 @@ from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary, in_column_order
 from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.table import TermTable
-from fastvec._text import TEXT_PARAMETERS, TextVectorizer
 
 Keep = Callable[[Source, Any], object]  # Takes each chunk's rows or ids.
 

@@ -6,8 +6,8 @@ from typing import Any
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 
+from fastvec._base.learning import Model
 from fastvec._engine.idf import Weights, as_idf
-from fastvec._learning import Model
 from fastvec.count import CountVectorizer
 
 

@@ -1,0 +1,1 @@
+"""The base classes of the public vectorizers: text, then learning, then weighted."""
