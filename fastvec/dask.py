@@ -14,7 +14,7 @@ from fastvec._base.learning import LearningVectorizer, Model
 from fastvec._base.text import TextVectorizer
 from fastvec._engine.config import config_context
 from fastvec._engine.csr import Matrix, check_fit
-from fastvec._engine.extras import require
+from fastvec._engine.extras import import_extra
 from fastvec._engine.pruning import Pruning
 from fastvec._engine.shards import Survivors, join_shards, merge_counts, prune_shard, split_counts
 from fastvec._engine.threads import Crew
@@ -22,7 +22,7 @@ from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.table import TermTable
 from fastvec.cooccurrence import CooccurrenceVectorizer
 
-require("dask", extra="dask", purpose="fastvec.dask")
+import_extra("dask", extra="dask", purpose="fastvec.dask")
 
 from dask.array import Array  # noqa: E402
 from dask.bag import Bag  # noqa: E402

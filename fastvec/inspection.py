@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.utils import check_scalar
 
-from fastvec._engine.extras import require
+from fastvec._engine.extras import import_extra
 from fastvec._engine.matrices import checked_cooccurrence, checked_csr, column_terms
 from fastvec._engine.pmi import positive_pmi
 from fastvec._engine.ranking import largest, largest_of_rows
@@ -39,7 +39,7 @@ def to_frame(matrix: Any, vectorizer: Any, index: Any = None) -> "pd.DataFrame":
     pandas.DataFrame
         A copy. A sparse matrix of more than ten million cells gives sparse columns.
     """
-    pandas = require("pandas", extra="frames", purpose="to_frame")
+    pandas = import_extra("pandas", extra="frames", purpose="to_frame")
     table: Any = checked_csr(matrix) if sp.issparse(matrix) else np.atleast_2d(matrix)
     columns = None if isinstance(vectorizer, HashingVectorizer) else column_terms(table, vectorizer)
     if index is None:

@@ -4,10 +4,10 @@ from copy import copy
 from typing import Any
 
 from fastvec._base.learning import Model
-from fastvec._engine.carrying import CARRIED, own_parameters, refuse_replaced_methods
 from fastvec._engine.idf import Weights, as_idf
 from fastvec._engine.patterns import WORDS
 from fastvec._engine.sklearn_private import fitted_transformer
+from fastvec._engine.to_sklearn import CARRIED, own_parameters, refuse_replaced_methods
 from fastvec._engine.vocabulary import Vocabulary, in_column_order
 from fastvec._kernels.table import TermTable
 from fastvec.count import CountVectorizer

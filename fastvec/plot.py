@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
-from fastvec._engine.extras import require
+from fastvec._engine.extras import import_extra
 from fastvec._engine.matrices import checked_cooccurrence, checked_csr
 from fastvec._engine.ranking import largest
 from fastvec.word_vectors import WordVectors
@@ -184,5 +184,5 @@ def _short(value: float) -> str:
 
 
 def _new_axes(width: float, height: float) -> "Axes":
-    pyplot = require("matplotlib.pyplot", extra="plot", purpose="fastvec.plot")
+    pyplot = import_extra("matplotlib.pyplot", extra="plot", purpose="fastvec.plot")
     return pyplot.subplots(figsize=(width, height), layout="constrained")[1]

@@ -14,10 +14,10 @@ from sklearn.utils import metadata_routing
 from fastvec._base.text import TEXT_PARAMETERS, TextVectorizer
 from fastvec._engine.analysis import Collector
 from fastvec._engine.backlog import deferrable
-from fastvec._engine.comparison import differing_parameters, same_setting
 from fastvec._engine.counting import RunningCounts, Source, copy_counts, count_terms
 from fastvec._engine.idf import Weights
 from fastvec._engine.pruning import OCCURRENCES, Pruning, choose_columns
+from fastvec._engine.same_settings import differing_parameters, same_setting
 from fastvec._engine.sklearn_private import VectorizerMixin, fit_context
 from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary, in_column_order

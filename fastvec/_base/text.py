@@ -7,11 +7,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from fastvec._engine.analysis import Analysis
-from fastvec._engine.carrying import to_sklearn
 from fastvec._engine.csr import Matrix
 from fastvec._engine.patterns import WORDS, WORDS_OF_ANY_LENGTH
 from fastvec._engine.planning import OVERRIDABLE, Plan, check_agreement
 from fastvec._engine.sklearn_private import StrOptions, VectorizerMixin
+from fastvec._engine.to_sklearn import to_sklearn
 
 # Parameters that decide which terms a document has.
 TEXT_PARAMETERS = (

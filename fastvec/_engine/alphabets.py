@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 
 from fastvec._engine import unspaced
 from fastvec._engine.folding import Folding
-from fastvec._engine.shapes import Shape
+from fastvec._engine.pattern_shapes import Shape
 from fastvec._kernels.alphabet import Alphabet, CharacterClass, Trait
 
 _MEMBER, _ODD = int(CharacterClass.MEMBER), int(CharacterClass.ODD)

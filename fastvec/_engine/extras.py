@@ -4,7 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 
-def require(module: str, *, extra: str, purpose: str) -> ModuleType:
+def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:
     """Import `module`, or say which extra brings it."""
     try:
         return import_module(module)

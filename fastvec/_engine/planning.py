@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from fastvec._engine.alphabets import Rules, alphabet_for
 from fastvec._engine.analysis import Analysis
 from fastvec._engine.folding import Folding
+from fastvec._engine.pattern_shapes import Shape, recognize
 from fastvec._engine.preparation import Reading, Step, Takes, is_strict_utf8, preparer
-from fastvec._engine.shapes import Shape, recognize
 from fastvec._engine.token_rules import TokenRules, native_rules
 from fastvec._kernels.table import TermTable
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from fastvec._engine.extras import require
+from fastvec._engine.extras import import_extra
 from fastvec._engine.folding import Folding
 from fastvec._engine.unspaced import cut_unspaced
 
@@ -62,7 +62,7 @@ def native_rules(tokenizer: Any) -> TokenRules | None:
 def word_stemmer(stemmer: str | Callable[[str], str]) -> Callable[[list[str]], list[str]]:
     """A function from words to their stems."""
     if isinstance(stemmer, str):
-        snowball = require("Stemmer", extra="stem", purpose=f"stemmer={stemmer!r}")
+        snowball = import_extra("Stemmer", extra="stem", purpose=f"stemmer={stemmer!r}")
         try:
             # Its cache is off, because it sees each word only once.
             return snowball.Stemmer(stemmer, 0).stemWords

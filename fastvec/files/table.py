@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from fastvec._engine.config import thread_count
-from fastvec._engine.extras import require
+from fastvec._engine.extras import import_extra
 from fastvec._kernels.arrow import ArrowColumn, ArrowStrings
 from fastvec.files.messages import listing, option
 from fastvec.files.sources import Source
@@ -37,7 +37,7 @@ class Table(ABC):
     names: list[str]
 
     def __init__(self, source: Source, options: Options, resources: ExitStack) -> None:
-        duckdb = require("duckdb", extra="tables", purpose=f"Reading the table {source.name}")
+        duckdb = import_extra("duckdb", extra="tables", purpose=f"Reading the table {source.name}")
         self._source, self._options = source, options
         self._errors = (duckdb.Error, OSError)  # An Arrow stream fails with the second.
         settings = {

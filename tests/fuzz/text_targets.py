@@ -10,8 +10,8 @@ from choices import Choices
 from support import SKLEARN_PATTERN, assert_finds, assert_identical, assert_matches, twin
 
 from fastvec import CountVectorizer, HashingVectorizer, Tokenizer
+from fastvec._engine.pattern_shapes import recognize
 from fastvec._engine.patterns import WORDS
-from fastvec._engine.shapes import recognize
 from fastvec._kernels import simd
 
 PATTERNS = [WORDS, SKLEARN_PATTERN, r"\S+", r"\b[\w-]{3,5}\b"]
