@@ -1,5 +1,6 @@
 """Keeps BLAS's own threads out of the way of ours."""
 
+import mmap
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +16,16 @@ _limit = ExitStack()
 # Finding the loaded libraries takes milliseconds.
 _controller = cache(ThreadpoolController)
 
+_BUFFER_BYTES = 34 << 20  # OpenBLAS maps 32 MiB for each thread that is inside it.
+
+
+def check_room_for_blas(threads: int) -> None:
+    """Raise MemoryError where OpenBLAS would exit or retry for ever. No page is touched."""
+    try:
+        mmap.mmap(-1, (threads + 1) * _BUFFER_BYTES).close()  # SciPy has an OpenBLAS of its own.
+    except OSError:
+        raise MemoryError("There is no room for BLAS's buffers.") from None
+
 
 @contextmanager
 def blas_on_one_thread() -> Iterator[None]:
@@ -23,6 +34,7 @@ def blas_on_one_thread() -> Iterator[None]:
     BLAS's threads would ignore `num_threads`, change sums with their number, and spin after each
     call on the cores that our kernels need next.
     """
+    check_room_for_blas(1)
     with _lock:
         if not _holders:
             _limit.enter_context(_controller().limit(limits=1, user_api="blas"))

@@ -11,7 +11,7 @@ import scipy.linalg
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from fastvec._engine.blas import blas_on_one_thread
+from fastvec._engine.blas import blas_on_one_thread, check_room_for_blas
 from fastvec._engine.matrices import even_spans
 from fastvec._engine.product import Floats, multiply
 from fastvec._engine.threads import Crew
@@ -136,6 +136,7 @@ def _principal_axes(tall: Floats, count: int, crew: Crew) -> tuple[Doubles, Doub
         doubles = block.astype(np.float64)
         return doubles.T @ doubles
 
+    check_room_for_blas(min(crew.size, len(_blocks(tall))))
     squares, axes = scipy.linalg.eigh(sum(crew.map(gram, _blocks(tall))), driver="evd")
     lengths = np.sqrt(np.maximum(squares[::-1][:count], 0))
     lengths[lengths < _NOISE * lengths[0]] = 0
@@ -145,6 +146,7 @@ def _principal_axes(tall: Floats, count: int, crew: Crew) -> tuple[Doubles, Doub
 def _rotate(tall: Floats, small: Doubles, out: Floats, crew: Crew) -> None:
     """Write ``tall @ small`` to `out`, which may be `tall`."""
     factor = small.astype(np.float32)
+    check_room_for_blas(min(crew.size, len(_blocks(tall))))
     crew.run(
         lambda pair: np.copyto(pair[1], pair[0] @ factor),
         zip(_blocks(tall), _blocks(out), strict=True),

@@ -9,6 +9,7 @@ cdef class Buffer:
 
     cdef void* reserve(self, Py_ssize_t size, Py_ssize_t keep=*) except NULL nogil
     cdef Buffer grown(self, Py_ssize_t size, Py_ssize_t keep)
+    cdef int move(self, Py_ssize_t size, Py_ssize_t keep) except -1
     cdef void release(self) noexcept nogil
 
 

@@ -6,6 +6,7 @@ from cpython.buffer cimport PyObject_GetBuffer
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
+from fastvec._kernels.interrupt cimport poll_interrupt
 from fastvec._kernels.simd cimport ask_for_huge_pages
 
 import numpy as np
@@ -26,6 +27,7 @@ cdef extern from *:
 cdef enum:
     HUGE_PAGE = 1 << 21
     LARGE = HUGE_PAGE // 2
+    LONG_COPY = 1 << 25  # Into fresh pages, a gigabyte can take a second.
     PADDING = 256  # Vector loads may run this far past a result.
 
 # Python's portable mmap. Unlike malloc, it gives pages back to the system when they are freed,
@@ -51,6 +53,10 @@ cdef class Buffer:
         cdef char* data = NULL
         if size <= self.capacity and self.data:
             return self.data
+        if keep > LONG_COPY:
+            with gil:
+                self.move(size, keep)
+            return self.data
         if not SANITIZED or keep > 4096:  # Without room to spare, appending is quadratic.
             size = max(size, next_size(self.capacity), 64)
         if SANITIZED or size < LARGE:
@@ -75,8 +81,18 @@ cdef class Buffer:
         larger.reserve(max(size, next_size(self.capacity)))
         if keep:
             with nogil:
-                memcpy(larger.data, self.data, keep)
+                copy_long(larger.data, self.data, keep)
         return larger
+
+    cdef int move(self, Py_ssize_t size, Py_ssize_t keep) except -1:
+        """`reserve`, in a way that Ctrl-C can stop with nothing changed or lost."""
+        cdef Buffer larger = self.grown(size, keep)
+        self.data, larger.data = larger.data, self.data
+        self.capacity, larger.capacity = larger.capacity, self.capacity
+        self.mapping, larger.mapping = larger.mapping, self.mapping
+        with nogil:
+            larger.release()
+        return 0
 
     cdef void release(self) noexcept nogil:
         if self.mapping:
@@ -107,8 +123,17 @@ cdef class Shelf:
         cdef char* copy = self.place(size)
         if size:
             with nogil:
-                memcpy(copy, source, size)
+                copy_long(copy, <const char*>source, size)
         return np.frombuffer(self.slab, dtype, count, copy - self.slab.data)
+
+
+cdef int copy_long(char* target, const char* source, Py_ssize_t size) except -1 nogil:
+    while size > LONG_COPY:
+        memcpy(target, source, LONG_COPY)
+        target, source, size = target + LONG_COPY, source + LONG_COPY, size - LONG_COPY
+        poll_interrupt()
+    memcpy(target, source, size)
+    return 0
 
 
 cdef inline Py_ssize_t next_size(Py_ssize_t capacity) noexcept nogil:

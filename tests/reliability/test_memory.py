@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import json
 import os
@@ -36,7 +37,12 @@ def try_with(room, name, call):
 
     model, (before, result, after) = fitted(name), expected(name, call)
     limits = resource.getrlimit(resource.RLIMIT_AS)
-    resource.setrlimit(resource.RLIMIT_AS, (mapped_and_resident()[0] + room, limits[1]))
+    malloc, size = ctypes.CDLL(None).malloc, mapped_and_resident()[0]
+    malloc.restype = ctypes.c_void_p
+    resource.setrlimit(resource.RLIMIT_AS, (size, limits[1]))
+    while malloc(1 << 14):  # Use up what the heap has free, which the cap cannot see.
+        pass
+    resource.setrlimit(resource.RLIMIT_AS, (size + room, limits[1]))
     try:
         try:
             got = CALLS[call](model, NEW)
@@ -64,19 +70,15 @@ def in_child(room, name, call):
 
 
 def sweep(steps):
-    """Runs in a new process, whose heap has no slack. Each cap gets a child of its own."""
-    import ctypes
-
-    libc = ctypes.CDLL(None)
-    if hasattr(libc, "mallopt"):  # M_MMAP_THRESHOLD, so that freed memory is not kept for reuse.
-        libc.mallopt(-3, 1 << 14)
+    """Runs in a new process, which has no threads to fork. Each cap gets a child of its own."""
     threading.stack_size(1 << 18)
     endings = []
     for number, case in enumerate(ALL_CASES):
         with fastvec.config_context(num_threads=1):  # A thread would leave its stack and heap.
             expected(*case)
-        # From 64 kB to 16 MB, on a different grid for each case.
-        rooms = [int(2 ** (16 + 8 * (i + number / len(ALL_CASES)) / steps)) for i in range(steps)]
+        gc.freeze()  # Garbage would make room.
+        # From 64 kB to 64 MB, on a different grid for each case.
+        rooms = [int(2 ** (16 + 10 * (i + number / len(ALL_CASES)) / steps)) for i in range(steps)]
         with fastvec.config_context(num_threads=3):
             endings.append(Counter(in_child(room, *case) for room in rooms))
     print(json.dumps(endings))
@@ -95,6 +97,20 @@ def test_under_any_cap_a_call_succeeds_or_raises_memory_error_and_changes_nothin
     for (name, call), endings in zip(ALL_CASES, json.loads(done.stdout), strict=True):
         assert set(endings) <= {"result", "MemoryError"}, (name, call, done.stderr)
         assert "MemoryError" in endings or (name, call) not in CASES
+
+
+@needs_plain_linux
+def test_word_vectors_do_not_call_blas_when_it_would_find_no_room():
+    import resource
+
+    model, limits = fitted("vectors"), resource.getrlimit(resource.RLIMIT_AS)
+    matrix = (counter := fitted("cooccurrence")).transform(OLD)
+    resource.setrlimit(resource.RLIMIT_AS, (mapped_and_resident()[0] + (30 << 20), limits[1]))
+    try:
+        with pytest.raises(MemoryError):
+            model.fit_matrix(matrix, counter.vocabulary_)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
 
 
 def growth(call, times):
