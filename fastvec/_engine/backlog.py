@@ -18,7 +18,7 @@ def deferrable(analysis: Analysis, documents: Any) -> list[str] | None:
         return None
     if not 0 < (count_documents(documents) or 0) <= _MOST_DOCUMENTS_PER_CALL:
         return None
-    texts = documents if type(documents) is list else list(iter_documents(documents))
+    texts = documents.copy() if type(documents) is list else list(iter_documents(documents))
     return texts if set(map(type, texts)) == {str} and _size(texts) < _MOST_SAVED // 2 else None
 
 

@@ -24,6 +24,7 @@ def _singular(word):
 MODELS = {
     "count": fastvec.CountVectorizer(ngram_range=(1, 2), stop_words="english"),
     "tfidf": fastvec.TfidfVectorizer(),
+    "behind": fastvec.TfidfVectorizer(),  # See `fitted`.
     "pruned": fastvec.TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 3), max_features=500),
     "bm25": fastvec.BM25Vectorizer(
         tokenizer=fastvec.Tokenizer(stemmer=_singular, strip_accents=True, split_unspaced=True)
@@ -44,7 +45,7 @@ def _through_file(write, read):
 _ON_DOCUMENTS = {
     "fit": lambda model, documents: model.fit(documents),
     "fit_transform": lambda model, documents: model.fit_transform(documents),
-    "partial_fit": lambda model, documents: model.partial_fit(documents),
+    "partial_fit": lambda model, documents: model.partial_fit(iter(documents)),
     "merge": lambda model, documents: model.merge(clone(model).partial_fit(documents)),
     "transform": lambda model, documents: model.transform(documents),
     "transform_batches": lambda model, documents: list(model.transform_batches(documents)),
@@ -67,6 +68,7 @@ CALLS = _ON_DOCUMENTS | {
 CASES = [
     *(("count", call) for call in _ON_DOCUMENTS),
     *(("tfidf", call) for call in ("fit_transform", "partial_fit")),
+    ("behind", "transform"),
     ("pruned", "fit_transform"),
     *(("bm25", call) for call in ("fit_transform", "transform")),
     ("callable", "fit_transform"),
@@ -89,7 +91,9 @@ def _fitted(name):
 
 
 def fitted(name):
-    return deepcopy(_fitted(name))
+    model = deepcopy(_fitted(name))
+    # A short list is only set aside, and the next call has to count it.
+    return model.partial_fit(NEW) if name == "behind" else model
 
 
 def contents(result):
