@@ -69,6 +69,9 @@ class DelimitedTable(TextTable):
         return f"c{column}"
 
     def _describe_columns(self) -> str:
+        if self._options.header_line == 0:
+            hint = f"If each whole line is a document, give {option('format', 'lines')}."
+            return f"{super()._describe_columns()} {hint}"
         if self._options.header_line is not None:
             return super()._describe_columns()
         return (

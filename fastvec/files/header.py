@@ -27,6 +27,7 @@ class Record(NamedTuple):
     delimiter: str
     line: int
     next_line: int
+    is_spaced: bool  # As in prose, a space follows each delimiter.
 
     @property
     def width(self) -> int:
@@ -38,6 +39,11 @@ class Record(NamedTuple):
 
     def names(self, column: str | None) -> bool:
         return column is not None and folded(column) in map(folded, self.cells)
+
+    @property
+    def is_lone_name(self) -> bool:
+        """One word in lower case, as a title is not."""
+        return self.width == 1 and self.cells[0].islower() and self.cells[0].isidentifier()
 
     @property
     def holds_names(self) -> bool:
@@ -65,9 +71,9 @@ def is_doubtful(header: Record, head: str) -> bool:
     """Whether `header` may as well be data, or the title above a table of one column."""
     if header.width > 1 or not header.holds_names:
         return not header.holds_names
-    words = header.cells[0].split()
-    if len(words) == 1 and words[0].islower():
+    if header.is_lone_name:
         return False
+    words = header.cells[0].split()
     below = (r for r in _records(head, header.delimiter) if r.filled and r.line > header.line)
     return any(
         _are_titles([header], other)
@@ -84,6 +90,10 @@ def _header_among(records: list[Record], options: Options) -> Record | None:
     if options.header_line == 0 or not records:
         return next(iter(records), None)
     possible = [record for i, record in enumerate(records) if _are_titles(records[:i], record)]
+    first, column = records[0], options.column
+    if first.width == 1 and (first.names(column) if column else first.is_lone_name):
+        # Under the name of a single column, "Good, cheap" is a document and not a second header.
+        possible = [record for record in possible if not record.is_spaced]
     if named := [record for record in possible if record.names(options.column)]:
         return max(named, key=lambda record: record.width)
     # Spreadsheets pad a title to the table's width, but fill only its first cell.
@@ -105,8 +115,10 @@ def _agreement(header: Record, records: list[Record]) -> float:
 
 def _records(head: str, delimiter: str) -> Iterator[Record]:
     reader = csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    lines, line = head.split("\n"), 1
     with suppress(csv.Error):  # A cell past the module's size limit ends the search.
         for cells in islice(reader, _RECORDS_SEARCHED):
-            yield Record([cell.strip() for cell in cells], delimiter, line, reader.line_num + 1)
+            is_spaced = 0 < len(cells) - 1 <= lines[line - 1].count(f"{delimiter} ")
+            stripped = [cell.strip() for cell in cells]
+            yield Record(stripped, delimiter, line, reader.line_num + 1, is_spaced)
             line = reader.line_num + 1

@@ -43,6 +43,7 @@ AS_SAVED = {
     "padded title": "Reviews for March,\n,\n" + CLEAN,
     "title with a comma": "Reviews, March\n" + table(ROWS, delimiter=";"),
     "export details": "# Exported: 2020-01-01\n# Source: shop\n" + CLEAN,
+    "title in lower case": "reviews\n" + CLEAN,
     "sep line": "sep=;\n" + table(ROWS, delimiter=";"),
     "header in capitals, with spaces": CLEAN.replace("id,text", "ID , TEXT "),
     "unnamed index": CLEAN.removeprefix("id"),
@@ -218,3 +219,22 @@ def test_lines_of_spaces_do_not_hide_a_broken_row(write):
     path = write("a.csv", "text,b,c,d,e\n \n \na,1,2,3,4\n \nb,1\nc,1,2,3,4\n")
     with pytest.raises(ValueError, match="line 6: this row has too few cells"):
         list(read_documents(path, "text"))
+
+
+@pytest.mark.parametrize("column", [None, "text"])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Hello, world", "Good, cheap", "Fine"],
+        ["Born, then", "Won, 1991", "Lost, 1992"],
+        ["Some words", "Plain, text", "Other, thing"],
+        ["First; second", "Third; fourth"],
+    ],
+)
+def test_punctuation_in_one_column_makes_no_second_header(write, texts, column):
+    assert list(read_documents(write("a.csv", "\n".join(["text", *texts])), column)) == texts
+
+
+def test_lines_that_are_no_table_name_the_format_that_reads_them(write):
+    with pytest.raises(ValueError, match=r"line 2: .*--format lines"):
+        list(read_documents(write("a.csv", "Good, cheap\nBad\n"), "1", header_line=0))
