@@ -125,7 +125,7 @@ class _Job:
     def __init__(self, series: _Series, number: int, task: Any) -> None:
         self.series, self.number, self.task = series, number, task
         self.result: Any = None
-        self.error: Exception | None = None
+        self.error: BaseException | None = None
         self.unfinished = threading.Lock()
         self.unfinished.acquire()
 
@@ -134,8 +134,10 @@ class _Job:
             # A kernel that has raised is left mid-document, and is not safe to feed again.
             if self.number < self.series.failed:
                 self.result = self.series.work(self.task)
-        except Exception as error:
+        except BaseException as error:
             self.error, self.series.failed = error, self.number
+            if not isinstance(error, Exception) and not hasattr(this_thread, "helper"):
+                raise  # Ctrl-C does not wait its turn.
         finally:
             self.task = None
             self.unfinished.release()

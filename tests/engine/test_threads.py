@@ -113,3 +113,16 @@ def test_each_thread_gets_its_own_until_it_discards_it():
     made.discard()
     assert made.get() is not mine
     assert (len(set(made.take_all())), made.take_all()) == (2, [])
+
+
+def test_an_exit_on_a_helper_reaches_the_caller():
+    caller, helped = threading.get_ident(), threading.Event()
+
+    def work(_):
+        if threading.get_ident() == caller:
+            return helped.wait()
+        helped.set()
+        raise SystemExit
+
+    with config_context(num_threads=2), Crew() as crew, pytest.raises(SystemExit):
+        crew.run(work, range(8))
