@@ -28,6 +28,8 @@ _DECOMPRESSORS: dict[str, Callable[[str], Any]] = {
     ".xz": lzma.open,
 }
 _COMPRESSED = tuple(_DECOMPRESSORS)
+# Windows hides these by an attribute, which a copy of the folder loses.
+_HIDDEN_ON_WINDOWS = frozenset({"desktop.ini", "Desktop.ini", "Thumbs.db"})
 
 
 class Source:
@@ -119,7 +121,7 @@ def _walk(name: str, path: str, ancestors: tuple[str, ...]) -> Iterator[Source]:
         raise ValueError(f"{name} is a link to a folder that contains it.")
     prefix = os.path.join(name, "")
     for entry in sorted(os.scandir(path), key=attrgetter("name")):
-        if entry.name.startswith("."):
+        if entry.name.startswith(".") or entry.name in _HIDDEN_ON_WINDOWS:
             continue
         if entry.is_file():
             yield Source(prefix + entry.name, entry.path, in_folder=True)

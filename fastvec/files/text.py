@@ -24,6 +24,17 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _ANY_MARK = tuple(_MARKS)
+# Told only that these are not UTF-8, a user would name a code page and get noise.
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip archive or an Office file. Unpack it, or save it as CSV or text",
+    b"\xd0\xcf\x11\xe0\xa1\xb1": "an Office file. Save it as CSV or text",
+    b"%PDF-": "a PDF. Extract its text",
+    b"\x1f\x8b\x08": "compressed by gzip. Unpack it, or end its name in .gz",
+    b"\xfd7zXZ\0": "compressed by xz. Unpack it, or end its name in .xz",
+    b"\x28\xb5\x2f\xfd": "compressed by Zstandard. Unpack it",
+    b"PAR1\x15": f"a Parquet table. Give {option('format', 'parquet')}",
+}
+_ANY_SIGNATURE = tuple(_NOT_TEXT)
 _CONTROLS = bytes(range(9))
 
 # A decoder that works in pieces cannot say which line failed. This handler leaves a surrogate at
@@ -83,6 +94,9 @@ def with_lf(block: Utf8Block) -> bytes:
 def _choose_encoding(source: Source, head: bytes, encoding: str | None) -> str:
     if head.startswith(_ANY_MARK):
         return next(codec for mark, codec in _MARKS.items() if head.startswith(mark))
+    if head.startswith(_ANY_SIGNATURE):
+        kind = next(kind for signature, kind in _NOT_TEXT.items() if head.startswith(signature))
+        raise ValueError(f"{source.name} is not text, but {kind}.")
     if encoding in ("utf-16", "utf-32") and head:
         raise ValueError(
             f"{source.name} has no byte-order mark, so name the order too, as in "
@@ -131,6 +145,6 @@ def _undecodable(source: Source, line: int, codec: str) -> ValueError:
             f"{where}: not valid {codec}. The file is damaged, or in another encoding."
         )
     return ValueError(
-        f"{where}: not UTF-8 text. If the file is in a legacy code page, name it; for Western "
-        f"European text from Windows that is {option('encoding', 'cp1252')}."
+        f"{where}: not UTF-8 text. If all the input is in a legacy code page, name it; for "
+        f"Western European text from Windows that is {option('encoding', 'cp1252')}."
     )

@@ -6,6 +6,7 @@ import lzma
 import os
 import pickle
 import sys
+import zipfile
 from pathlib import Path
 from unittest import mock
 
@@ -114,6 +115,7 @@ def test_a_folder_is_its_visible_files_in_sorted_order(write):
     write("in/C.txt", "")
     write("in/.DS_Store", b"\0\0\0\1")
     write("in/.git/HEAD", "hidden")
+    write("in/desktop.ini", "[.ShellClassInfo]".encode("utf-16"))
     assert list(read_documents("in")) == ["", "packed", "é", "x,y\n1,2"]
 
 
@@ -183,3 +185,18 @@ def test_standard_input_can_be_read_again_and_leaves_no_file(monkeypatch):
 def test_bad_arguments_are_refused_before_any_reading(write, arguments, error, message):
     with pytest.raises(error, match=message):
         read_documents(**{"paths": write("a.txt", "a"), **arguments})
+
+
+@pytest.mark.parametrize("encoding", [None, "latin-1"])
+@pytest.mark.parametrize("path", ["in", "in/a"])
+def test_a_packed_file_is_named_for_what_it_is_in_any_encoding(write, path, encoding):
+    with zipfile.ZipFile(workbook := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/workbook.xml", "<workbook/>")
+    for kind, content in {
+        "an Office file": workbook.getvalue(),
+        "gzip": gzip.compress(b"text"),
+        "xz": lzma.compress(b"text"),
+    }.items():
+        write("in/a", content)
+        with pytest.raises(ValueError, match=f"a is not text, but .*{kind}"):
+            list(read_documents(path, encoding=encoding))
