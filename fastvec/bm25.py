@@ -74,10 +74,17 @@ class BM25Vectorizer(WeightedVectorizer):
     def mean_length_(self) -> float:
         return self._fitted_weights(self._derived().weights).settings["mean_length"]
 
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
+        """Learn from the documents and return their weights, reading them once."""
+        return self._fit_and_write(raw_documents, weighted=True)
+
+    def transform(self, raw_documents: Any) -> Matrix:
+        """Return CSR weights, with a row for each document and a column for each term."""
+        return self._transformer().transform(raw_documents)
+
     def transform_queries(self, queries: Any) -> Matrix:
         """Return each query's term counts, in the columns and dtype of `transform`."""
-        transformer: RowTransformer = self._transformer()
-        return transformer.transform(queries, transformer.writer.unweighted)
+        return super().transform(queries)
 
     def _check_settings(self) -> None:
         self._check_dtype()

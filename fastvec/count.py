@@ -2,10 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar
+from itertools import pairwise
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
 from sklearn.feature_extraction import text as sklearn_text
+from sklearn.utils import check_array
 
 from fastvec._base.learning import LearningVectorizer, Model
 from fastvec._base.text import ANALYZERS
@@ -16,6 +20,7 @@ from fastvec._engine.idf import Weights
 from fastvec._engine.patterns import WORDS
 from fastvec._engine.pruning import DOCUMENTS, OCCURRENCES, Pruning
 from fastvec._engine.rows import RowTransformer, RowWriter
+from fastvec._engine.sklearn_private import refuse_counting_hooks
 from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary
 from fastvec._kernels.rows import RowCollector, Rows
@@ -68,25 +73,45 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
     ) -> None:
         self._store(locals())
 
+    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Learn from the documents, reading them once. Memory follows the vocabulary alone."""
+        if type(self).fit_transform is CountVectorizer.fit_transform:
+            return self._fit(raw_documents)
+        self.fit_transform(raw_documents)  # As in scikit-learn, a subclass need override only that.
+        return self
+
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
-        """Learn from the documents and return their matrix, reading them once."""
+        """Learn from the documents and return their counts, reading them once."""
+        return self._fit_and_write(raw_documents, weighted=False)
+
+    def transform(self, raw_documents: Any) -> Matrix:
+        """Return CSR counts, with a row for each document and a column for each term."""
+        # Counts even in a weighting subclass: code written for scikit-learn gets them by `super`.
+        return self._transformer().transform(raw_documents, weighted=False)
+
+    def inverse_transform(self, X: Any) -> list[NDArray[np.str_]]:
+        """Return, for each row of a matrix, the terms of its cells that are not zero."""
+        terms = np.array(self._state()[0].terms.strings())
+        present = sp.csr_array(check_array(X, accept_sparse="csr"), dtype=bool, copy=True)
+        present.eliminate_zeros()
+        return [terms[present.indices[a:b]] for a, b in pairwise(present.indptr.tolist())]
+
+    def _fit_and_write(self, documents: Any, *, weighted: bool) -> Matrix:
         kept: deque[tuple[Source, Rows]] = deque()
 
         def write(crew: Crew, model: Model) -> Matrix:
             assert model.vocabulary is not None
             pieces = deque((rows, source.columns) for source, rows in kept)
             kept.clear()
-            writer = self._writer(len(model.vocabulary.terms), model.weights)
+            width = len(model.vocabulary.terms)
+            writer = self._writer(width, model.weights) if weighted else self._count_writer(width)
             return writer.write(crew, pieces, drops=model.incomplete is not None)
 
-        return self._fit(raw_documents, lambda *piece: kept.append(piece), write)
-
-    def transform(self, raw_documents: Any) -> Matrix:
-        """Return a CSR matrix with a row for each document and a column for each term."""
-        return self._transformer().transform(raw_documents)
+        return self._fit(documents, lambda *piece: kept.append(piece), write)
 
     def _check_settings(self) -> None:
         sparse_dtype(self.dtype)  # Refuse it now, and not once the corpus has been read.
+        refuse_counting_hooks(self, fitting=True)
         super()._check_settings()
 
     def _is_binary(self) -> bool:
@@ -101,10 +126,15 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
         )
 
     def _writer(self, width: int, weights: Weights | None) -> RowWriter:
+        return self._count_writer(width)
+
+    def _count_writer(self, width: int) -> RowWriter:
         weighting = Weighting(width, Tf.BINARY if self._is_binary() else Tf.COUNT)
         return RowWriter(weighting, np.intc if self.dtype is None else self.dtype)
 
     def _make_transformer(self, analysis: Analysis, /, *state: Any) -> RowTransformer:
+        refuse_counting_hooks(self, fitting=False)
         vocabulary: Vocabulary = state[0]
-        writer = self._writer(len(vocabulary.terms), state[1])
-        return RowTransformer(analysis, vocabulary.lookup(), writer)
+        width = len(vocabulary.terms)
+        writers = self._writer(width, state[1]), self._count_writer(width)
+        return RowTransformer(analysis, vocabulary.lookup(), *writers)

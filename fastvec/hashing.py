@@ -10,7 +10,7 @@ from sklearn.feature_extraction import text as sklearn_text
 
 from fastvec._base.text import ANALYZERS, TextVectorizer
 from fastvec._engine.analysis import Analysis
-from fastvec._engine.csr import Matrix
+from fastvec._engine.csr import Matrix, sparse_dtype
 from fastvec._engine.patterns import WORDS
 from fastvec._engine.rows import RowTransformer, RowWriter, float_dtype, norm_order
 from fastvec._kernels.murmur import Hasher, hash_all
@@ -64,7 +64,7 @@ class HashingVectorizer(
         tf = Tf.BINARY if self.binary or np.dtype(self.dtype) == bool else Tf.COUNT
         hasher = Hasher(index(self.n_features), signs=self.alternate_sign)
         weighting = Weighting(self.n_features, tf, norm=norm_order(self.norm))
-        dtype = self.dtype if self.norm is None else float_dtype(self.dtype)
+        dtype = self.dtype if self.norm is None else float_dtype(sparse_dtype(self.dtype))
         return RowTransformer(analysis, hasher, RowWriter(weighting, dtype))
 
 

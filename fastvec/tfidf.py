@@ -9,10 +9,12 @@ from sklearn.feature_extraction import text as sklearn_text
 
 from fastvec._base.text import ANALYZERS
 from fastvec._base.weighted import WeightedVectorizer
+from fastvec._engine.csr import Matrix
 from fastvec._engine.idf import SCHEMES, Weights, named_idf, sklearn_idf
 from fastvec._engine.patterns import WORDS
 from fastvec._engine.rows import RowWriter, float_dtype, norm_order
 from fastvec._engine.sklearn_private import StrOptions
+from fastvec._engine.to_sklearn import READ_ONLY, read_only_transformer
 from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.weights import Tf, Weighting
 
@@ -79,6 +81,25 @@ class TfidfVectorizer(WeightedVectorizer, sklearn_text.TfidfVectorizer):
         idf: str | None = None,
     ) -> None:
         self._store(locals())
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
+        """Learn from the documents and return their weights, reading them once."""
+        return self._fit_and_write(raw_documents, weighted=True)
+
+    def transform(self, raw_documents: Any) -> Matrix:
+        """Return CSR weights, with a row for each document and a column for each term."""
+        return self._transformer().transform(raw_documents)
+
+    @property
+    def _tfidf(self) -> sklearn_text.TfidfTransformer:
+        """Private to scikit-learn, but widely read."""
+        weights = self._fitted_weights(self._derived().weights)
+        width = len(self._state()[0].terms if weights.idf is None else weights.idf)
+        return read_only_transformer(weights, self.smooth_idf, width)
+
+    @_tfidf.setter
+    def _tfidf(self, transformer: Any) -> None:
+        raise AttributeError(READ_ONLY)
 
     def _check_settings(self) -> None:
         for name, switches in _OVERRIDDEN.items():

@@ -266,3 +266,21 @@ def test_inverse_transform():
     matrix = ours.fit_transform(documents)
     expected = twin(ours).fit(documents).inverse_transform(matrix)
     assert list(map(list, ours.inverse_transform(matrix))) == list(map(list, expected))
+
+
+@pytest.mark.parametrize("form", ["tocsr", "tocoo", "toarray"])
+def test_inverse_transform_names_the_cells_that_are_not_zero(form):
+    documents = ["red fox", "", "old red dog"]
+    theirs = sklearn_text.TfidfVectorizer()
+    matrix = theirs.fit_transform(documents)  # Its indices are not sorted.
+    matrix.data[0] = 0
+    expected = theirs.inverse_transform(getattr(matrix, form)())
+    found = fastvec.TfidfVectorizer().fit(documents).inverse_transform(getattr(matrix, form)())
+    assert [(a.dtype, a.tolist()) for a in found] == [(a.dtype, a.tolist()) for a in expected]
+    assert matrix.nnz == 5
+
+
+@pytest.mark.parametrize("norm", [None, "l2"])
+def test_hashing_refuses_a_dtype_that_scipy_lacks(norm):
+    with pytest.raises(ValueError, match="float16"):
+        fastvec.HashingVectorizer(dtype=np.float16, norm=norm).transform(["aa"])

@@ -13,8 +13,7 @@ OURS = {
     for name in ["CountVectorizer", "HashingVectorizer", "TfidfVectorizer"]
 }
 EXPECTED_FAILURES = {
-    "test_tfidf_vectorizer_setters": "It reads the private attribute _tfidf.",
-    "test_tfidfvectorizer_export_idf": "It reads the private attribute _tfidf.",
+    "test_tfidf_vectorizer_setters": "The private _tfidf shows smooth_idf as it is now.",
     "test_hashingvectorizer_nan_in_docs": "A missing value is an empty document, not an error.",
 }
 

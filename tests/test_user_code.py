@@ -173,3 +173,58 @@ def test_an_override_may_depend_on_the_subclasss_own_state():
     assert vectorizer.transform(["abcd"]).indices.tolist() == [0]
     vectorizer._size = 3
     assert vectorizer.transform(["abcd"]).indices.tolist() == [1]
+
+
+@pytest.mark.parametrize("parameters", [{}, {"binary": True, "min_df": 2, "dtype": np.float32}])
+def test_the_parent_of_tfidf_gives_counts(parameters):
+    def counts(module):
+        vectorizer = module.TfidfVectorizer(**parameters)
+        fitted = super(module.TfidfVectorizer, vectorizer).fit_transform(prose(30))
+        vectorizer.fit(prose(30))
+        return (
+            fitted,
+            super(module.TfidfVectorizer, vectorizer).transform(prose(9, seed=1)),
+            module.CountVectorizer.transform(vectorizer, prose(9, seed=1)),
+        )
+
+    for ours, theirs in zip(counts(fastvec), counts(sklearn_text), strict=True):
+        assert_matches(ours, theirs)
+
+
+@pytest.mark.parametrize("name", ["CountVectorizer", "TfidfVectorizer"])
+def test_fit_reaches_an_override_of_fit_transform_where_scikit_learns_does(name):
+    def terms(module):
+        class FirstWords(getattr(module, name)):
+            def fit_transform(self, documents, y=None):
+                return super().fit_transform([text.split()[0] for text in documents])
+
+        return FirstWords().fit(["red fox", "old dog"]).vocabulary_
+
+    assert terms(fastvec) == terms(sklearn_text)
+
+
+@pytest.mark.parametrize("cls", [CountVectorizer, fastvec.TfidfVectorizer])
+@pytest.mark.parametrize("method", ["_count_vocab", "_limit_features", "_sort_features"])
+@pytest.mark.parametrize("call", ["fit", "fit_transform", "partial_fit"])
+def test_an_override_that_would_never_run_is_refused(cls, method, call):
+    vectorizer = type("Mine", (cls,), {method: lambda *arguments: None})(vocabulary=["aa"])
+    with pytest.raises(TypeError, match=f"Mine overrides .* {method}"):
+        getattr(vectorizer, call)(["aa"])
+    if method == "_count_vocab":
+        with pytest.raises(TypeError, match=method):
+            vectorizer.transform(["aa"])
+
+
+@pytest.mark.parametrize("parameters", [{}, {"use_idf": False, "sublinear_tf": True, "norm": "l1"}])
+def test_the_inner_transformer_can_be_read_but_not_changed(parameters):
+    vectorizer = fastvec.TfidfVectorizer(**parameters)
+    assert not hasattr(vectorizer, "_tfidf")
+    weights, counts = (
+        vectorizer.fit_transform(prose(30)),
+        CountVectorizer().fit_transform(prose(30)),
+    )
+    assert_matches(weights, vectorizer._tfidf.transform(counts))
+    with pytest.raises(AttributeError, match="own idf_"):
+        vectorizer._tfidf.idf_ = np.ones(weights.shape[1])
+    with pytest.raises(AttributeError, match="own idf_"):
+        vectorizer._tfidf = sklearn_text.TfidfTransformer()

@@ -1,7 +1,7 @@
 """What TF-IDF and BM25 share: a weight for each column."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
@@ -12,6 +12,10 @@ from fastvec.count import CountVectorizer
 
 
 class WeightedVectorizer(CountVectorizer):
+    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Learn terms and weights, reading the documents once. Memory follows the vocabulary."""
+        return self._fit(raw_documents)
+
     @property
     def idf_(self) -> NDArray[Any]:
         """The inverse document frequency of each column's term."""

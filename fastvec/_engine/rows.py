@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -38,10 +37,6 @@ class RowWriter:
         self._written: Any = np.dtype(np.int64 if self.dtype.kind in "biu" else np.float64)
         if self.dtype == np.float32:
             self._written = self.dtype
-
-    @cached_property
-    def unweighted(self) -> "RowWriter":
-        return RowWriter(Weighting(self.weighting.width), self.dtype)
 
     def write_one(self, rows: Rows) -> Matrix:
         arrays = allocate(rows.documents, rows.entries, self._written)
@@ -91,12 +86,19 @@ class RowWriter:
 class RowTransformer:
     """Vectorizes documents into fixed columns. Any number of threads may call it."""
 
-    def __init__(self, analysis: Analysis, numbering: Numbering, writer: RowWriter) -> None:
-        self.analysis, self._numbering, self.writer = analysis, numbering, writer
+    def __init__(
+        self,
+        analysis: Analysis,
+        numbering: Numbering,
+        writer: RowWriter,
+        unweighted: RowWriter | None = None,
+    ) -> None:
+        self.analysis, self._numbering = analysis, numbering
+        self.writer, self.unweighted = writer, unweighted or writer
         self._idle: list[Callable[[Any], Rows]] = []  # Pipelines that small calls take turns with.
 
-    def transform(self, documents: Any, writer: RowWriter | None = None) -> Matrix:
-        writer = writer or self.writer
+    def transform(self, documents: Any, *, weighted: bool = True) -> Matrix:
+        writer = self.writer if weighted else self.unweighted
         chunks = self.analysis.chunks(documents)
         first = next(chunks)
         if first.size < SMALLEST_CHUNK and self.analysis.stem is None:

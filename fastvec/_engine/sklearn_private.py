@@ -3,6 +3,7 @@
 from typing import Any
 
 from sklearn.base import _fit_context
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_extraction.text import _VectorizerMixin as VectorizerMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 
@@ -20,3 +21,14 @@ def fitted_transformer(vectorizer: Any) -> Any:
 
 def set_transformer(vectorizer: Any, transformer: Any) -> None:
     vectorizer._tfidf = transformer
+
+
+def refuse_counting_hooks(vectorizer: Any, *, fitting: bool) -> None:
+    """The kernels do the work of these methods, so an override would be passed over in silence."""
+    kind = type(vectorizer)
+    for name in ("_count_vocab", *(("_limit_features", "_sort_features") if fitting else ())):
+        if getattr(kind, name, None) is not getattr(CountVectorizer, name, None):
+            raise TypeError(
+                f"{kind.__name__} overrides scikit-learn's private {name}, which fastvec never "
+                "calls. Override fit_transform and transform instead, or edit vocabulary_."
+            )

@@ -15,6 +15,15 @@ CARRIED = {
     for name in ("CountVectorizer", "HashingVectorizer", "TfidfVectorizer")
 }
 _SCHEMES = ("tf", "idf")
+READ_ONLY = (
+    "_tfidf is only a view of this vectorizer's weights. Assign the vectorizer's own idf_, or use "
+    "to_sklearn()."
+)
+
+
+class ReadOnlyTransformer(sklearn_text.TfidfTransformer):
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(READ_ONLY)
 
 
 def to_sklearn(vectorizer: Any) -> Any:
@@ -71,13 +80,28 @@ def _refuse_schemes(settings: dict[str, Any]) -> None:
 
 def _give_weights(theirs: Any, weights: Weights) -> None:
     _refuse_schemes(weights.settings)  # As they were at the fit.
-    transformer = sklearn_text.TfidfTransformer(
-        norm=weights.settings["norm"],
-        use_idf=weights.idf is not None,
-        smooth_idf=theirs.smooth_idf,
-        sublinear_tf=weights.settings["sublinear_tf"],
-    )
+    transformer = _transformer(weights, theirs.smooth_idf)
     transformer.n_features_in_ = len(theirs.vocabulary_)
     if weights.idf is not None:
         transformer.idf_ = weights.idf.copy()
     set_transformer(theirs, transformer)
+
+
+def read_only_transformer(weights: Weights, smooth_idf: bool, width: int) -> ReadOnlyTransformer:
+    """What scikit-learn's TfidfVectorizer would hold. It shares the idf."""
+    if weights.settings["tf"] is not None:
+        raise AttributeError("There is no _tfidf when tf is set: scikit-learn cannot express it.")
+    view: Any = object.__new__(ReadOnlyTransformer)
+    view.__dict__.update(vars(_transformer(weights, smooth_idf)), n_features_in_=width)
+    if weights.idf is not None:
+        view.__dict__["idf_"] = weights.idf
+    return view
+
+
+def _transformer(weights: Weights, smooth_idf: bool) -> sklearn_text.TfidfTransformer:
+    return sklearn_text.TfidfTransformer(
+        norm=weights.settings["norm"],
+        use_idf=weights.idf is not None,
+        smooth_idf=smooth_idf,
+        sublinear_tf=weights.settings["sublinear_tf"],
+    )
