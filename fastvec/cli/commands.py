@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import fastvec
+from fastvec._engine.folding import Folding
 from fastvec.cli import summary
 from fastvec.cli.arguments import JOBS, UsageError
 from fastvec.cli.models import build_model
@@ -47,6 +48,9 @@ def _fit(options: Namespace) -> None:
 
 def _transform(options: Namespace) -> None:
     corpus, model = _corpus(options), fastvec.load(options.model)
+    if not hasattr(model, "transform"):
+        raise ValueError(f"A vectorizer is needed, but {_describe(options.model, model)}.")
+    model.input = "content"  # It is given text, even if it was fitted on the names of files.
     if options.queries and not hasattr(model, "transform_queries"):
         raise UsageError(f"--queries is for BM25, but {_describe(options.model, model)}.")
     is_dense = hasattr(model, "vectors_")
@@ -68,15 +72,18 @@ def _similar(options: Namespace) -> None:
     if not hasattr(model, "most_similar"):
         raise ValueError(f"Word vectors are needed, but {_describe(options.model, model)}.")
     positive, negative = (
-        [_as_learnt(word, model) for word in words] for words in (options.words, options.negative)
+        [_as_learned(word, model) for word in words] for words in (options.words, options.negative)
     )
     for word, cosine in model.most_similar(positive, negative, options.topn):
         print(summary.neighbour(word, cosine))
 
 
-def _as_learnt(word: str, model: Any) -> str:
+def _as_learned(word: str, model: Any) -> str:
     """The word in the form that the model gave its own: lowercased, normalized or stemmed."""
-    forms = [] if word in model or model.tokenizer is None else model.tokenizer(word)
+    if word in model:
+        return word
+    folded = Folding(model.lowercase, None, model.strip_accents)(word)
+    forms = [folded] if model.tokenizer is None else model.tokenizer(folded)
     return forms[0] if len(forms) == 1 else word
 
 

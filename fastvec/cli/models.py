@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import fastvec
+from fastvec._engine.folding import Folding
 from fastvec.cli.arguments import Job, UsageError, flag
 
 _OF_TOKENIZER = ("normalize", "stemmer", "split_unspaced")
@@ -34,6 +35,9 @@ def build_model(job: Job, options: dict[str, Any]) -> Any:
         if not os.path.exists(path := parameters["stop_words"]):
             raise ValueError(f"--stop-words takes 'english' or a file, and there is no {path}.")
         parameters["stop_words"] = _read_terms(path, form)
+        if (accents := parameters.get("strip_accents")) in ("ascii", "unicode"):
+            fold = Folding(parameters.get("lowercase", True), None, accents)  # As the text will be.
+            parameters["stop_words"] = [fold(word) for word in parameters["stop_words"]]
 
     asked = [name for name in _OF_TOKENIZER if name in parameters]
     if parameters.get("analyzer", "word") != "word":

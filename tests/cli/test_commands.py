@@ -196,3 +196,25 @@ def test_a_legacy_code_page_gets_the_option_that_then_works(fail, succeed):
     assert fail("count old.csv").endswith("that is --encoding cp1252.\n")
     succeed("count old.csv --encoding cp1252 -o out.npz")
     assert terms() == ["crème"]
+
+
+@pytest.mark.parametrize("stemming", ["", "--stemmer english"])
+@pytest.mark.parametrize("accents", ["ascii", "unicode", "optional"])
+def test_typed_words_lose_their_case_and_accents_as_the_text_does(succeed, accents, stemming):
+    options = f"--strip-accents {accents} {stemming}"
+    Path("stop.txt").write_text("The\nCafé\n", encoding="utf-8")
+    succeed(f"count in.txt --stop-words stop.txt -o out.npz {options}")
+    assert {"the", "cafe", "tea"} & set(terms()) == {"tea"}
+    succeed(f"{VECTORS} --save-model words {options}")
+    assert succeed("similar words Café") == succeed("similar words cafe")
+
+
+def test_a_model_fitted_on_file_names_is_given_text(succeed, documents):
+    fastvec.save(fastvec.CountVectorizer(input="filename").fit(["in.txt"]), "model")
+    succeed("transform model in.txt -o out.npz")
+    assert_same(sp.load_npz("out.npz"), sklearn_text.CountVectorizer().fit_transform(documents))
+
+
+def test_a_saved_tokenizer_is_no_model_to_apply(fail):
+    fastvec.save(fastvec.Tokenizer(), "model")
+    assert "holds a Tokenizer" in fail("transform model in.txt")
