@@ -8,7 +8,7 @@ import zipfile
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 
@@ -135,13 +135,18 @@ def _write_npz(file: BinaryIO, matrix: Any) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                header = np.lib.format.header_data_from_array_1_0(array)
-                np.lib.format.write_array_header_1_0(member, header)
-                content = array.ravel().view(np.uint8).data
-                for start in range(0, len(content), _PIECE_BYTES):
-                    member.write(content[start : start + _PIECE_BYTES])
-                    if start % _FLUSH_BYTES == 0:
-                        _start_flush(file)
+                _write_npy(file, array, member)
+
+
+def _write_npy(file: BinaryIO, array: Any, member: IO[bytes] | None = None) -> None:
+    """To `file`, or a member of it. On a full disk, `np.save` would not say what went wrong."""
+    out, array = member or file, np.asarray(array, order="C")
+    np.lib.format.write_array_header_1_0(out, np.lib.format.header_data_from_array_1_0(array))
+    content = array.ravel().view(np.uint8).data
+    for start in range(0, len(content), _PIECE_BYTES):
+        out.write(content[start : start + _PIECE_BYTES])
+        if start % _FLUSH_BYTES == 0:
+            _start_flush(file)
 
 
 def _start_flush(file: BinaryIO) -> None:
@@ -164,5 +169,5 @@ def _write_terms(file: BinaryIO, model: Any) -> None:
 _WRITERS: dict[str, Callable[[BinaryIO, Any], None]] = {
     ".npz": _write_npz,
     ".mtx": _write_matrix_market,
-    ".npy": np.save,
+    ".npy": _write_npy,
 }

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from typing import Any
 
+from fastvec.files.sources import open_copy
 from fastvec.files.table import SAMPLE_ROWS, Reader, Table, as_tuples, file_arguments, is_prose
 
 
@@ -22,7 +23,7 @@ class ParquetTable(Table):
         path = os.fsencode(self._source.path)  # DuckDB takes only paths that are UTF-8.
         if not self._source.is_compressed and path.decode(errors="ignore").encode() == path:
             return self._source.path
-        with open(os.path.join(self._folder, "table"), "wb") as copy, self._source.open() as file:
+        with open_copy(os.path.join(self._folder, "table")) as copy, self._source.open() as file:
             shutil.copyfileobj(file, copy)
         return copy.name
 

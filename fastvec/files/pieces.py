@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from fastvec._engine.threads import Crew
+from fastvec.files.sources import open_copy
 from fastvec.files.table import SAMPLE_ROWS, Reader, Table, as_tuples, file_arguments
 from fastvec.files.text import read_lines, with_lf
 
@@ -69,7 +70,7 @@ class TextTable(Table):
 
     def _read(self, piece: Piece, columns: str, limit: str, read: Reader) -> list[Any]:
         path = os.path.join(self._folder, str(piece.first_line))
-        with open(path, "wb") as copy:
+        with open_copy(path) as copy:
             copy.write(piece.data)
         try:
             with self._connection.cursor() as cursor:

@@ -1,6 +1,7 @@
 """Turns paths into the files to read, and opens them."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import os
@@ -15,7 +16,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, BinaryIO
 
 from fastvec._engine.threads import Crew
 from fastvec._kernels.small_files import BATCH_FILES, read_small_files
@@ -78,13 +79,25 @@ class Pipe(Source):
     def path(self) -> str:
         folder = tempfile.mkdtemp(prefix="fastvec-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        with open(os.path.join(folder, "input"), "wb") as copy:
+        with open_copy(os.path.join(folder, "input")) as copy:
             if self.origin == STANDARD_INPUT:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
             else:
                 with open(self.origin, "rb") as pipe:
                     shutil.copyfileobj(pipe, copy)
         return copy.name
+
+
+@contextmanager
+def open_copy(path: str) -> Iterator[BinaryIO]:
+    """Create a file in the temporary folder, whose disk may be another than the output's."""
+    try:
+        with open(path, "wb") as copy:
+            yield copy
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = tempfile.gettempdir()
+        raise
 
 
 def read_each(sources: Iterator[Source]) -> Iterator[tuple[Source, bytes]]:

@@ -81,13 +81,25 @@ def test_a_signal_leaves_no_file(number, tmp_path, monkeypatch):
 
 
 @posix_only
-def test_a_write_that_the_system_cuts_short_leaves_no_file():
+@pytest.mark.parametrize(
+    ("command", "place"),
+    [
+        ("count in.txt -o out.npz", ""),
+        ("vectors in.txt --n-components 9 --min-count 1 -o out.npy", ""),
+        ("count - -o out.npz", "{}: "),  # The temporary folder is full, and not the output's.
+    ],
+)
+def test_a_write_that_the_system_cuts_short_leaves_no_file(command, place, tmp_path, monkeypatch):
     import resource
 
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = subprocess.run(
-        [*COMMAND, "count", "in.txt", "-o", "out.npz"],
+        [*COMMAND, *command.split()],
+        input="word " * 1000,
+        text=True,
         capture_output=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)),
     )
-    assert (done.returncode, done.stderr) == (1, b"fastvec: error: File too large.\n")
+    where = place.format(tmp_path)
+    assert (done.returncode, done.stderr) == (1, f"fastvec: error: {where}File too large.\n")
     assert os.listdir() == ["in.txt"]
