@@ -1,6 +1,6 @@
 """Word vectors: a co-occurrence matrix, weighted and reduced."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from copy import copy
 from functools import cached_property
 from numbers import Integral, Real
@@ -75,7 +75,7 @@ stop_words, token_pattern, analyzer
     words_ : object array of shape (n_words,)
         The word of each row.
     vocabulary_ : dict
-        The row of each word.
+        The row of each word. It is made from `words_`, and is not for editing.
     frequencies_ : float64 array of shape (n_words,)
         Each word's occurrences or, after `fit_matrix`, the sum of its row.
     singular_values_ : float64 array of shape (n_components,)
@@ -241,10 +241,17 @@ stop_words, token_pattern, analyzer
 
     def _repeatable(self, documents: Any) -> Any:
         """The same documents in a form that can be read twice."""
-        if self.input != "file" and isinstance(documents, Sized | BlockSource):
+        self._validate_params()
+        any_object = CountVectorizer(**self._values(_TEXT_PARAMETERS))._analysis().takes_rows
+        of_iterators = self.input == "file" or any_object  # Each document may be read only once.
+        if isinstance(documents, BlockSource) or (
+            isinstance(documents, Sized) and not of_iterators
+        ):
             return documents
-        items = as_objects(open_documents(documents))
-        return list(map(_kept_file, items) if self.input == "file" else items)
+        items = as_objects(open_documents(documents, rows_are_documents=any_object))
+        if self.input == "file":
+            return list(map(_kept_file, items))
+        return [list(item) if isinstance(item, Iterator) else item for item in items]
 
     def _reduce(
         self, counts: sp.csr_array, words: NDArray[np.object_], frequencies: NDArray[Any]

@@ -14,7 +14,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from splitting import corpus, learned, parts, vectorizers
 
-from fastvec import CountVectorizer, TfidfVectorizer, Tokenizer
+from fastvec import CountVectorizer, TfidfVectorizer, Tokenizer, load, save
 from fastvec._engine import backlog, counting
 
 TEXTS = ["red fox red", "old fox", "old dog"]
@@ -168,3 +168,59 @@ def test_attributes_of_any_type_can_be_replaced():
     for size in (2, 3):
         model.last_matrix = model.transform(["aa"] * size)
     assert counts(model.partial_fit(["aa"])) == {"aa": 2}
+
+
+@pytest.mark.parametrize("route", ["same", "pickled", "saved"])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+@pytest.mark.parametrize(
+    ("name", "value", "edit"),
+    [
+        ("stop_words", ["old"], lambda model: model.stop_words.append("red")),
+        ("tokenizer", Tokenizer(), lambda model: model.set_params(tokenizer__stemmer="english")),
+        ("analyzer", Tokenizer(stop_words=[]), lambda m: m.analyzer.stop_words.append("red")),
+    ],
+)
+def test_a_text_parameter_edited_in_place_ends_the_counting(
+    name, value, edit, method, route, tmp_path
+):
+    def carried(model):
+        if route == "saved":
+            save(model, tmp_path / "model")
+            return load(tmp_path / "model")
+        return pickle.loads(pickle.dumps(model)) if route == "pickled" else model
+
+    model = carried(getattr(clone(CountVectorizer(**{name: value})), method)(TEXTS))
+    assert counts(copy.copy(model).partial_fit(["fox"]))["fox"] == 3
+    edit(model)
+    with pytest.raises(ValueError, match=f"{name} was changed"):
+        carried(model).partial_fit(TEXTS)
+    assert counts(model.fit(TEXTS).partial_fit(["fox"]))["fox"] == 3
+
+
+def test_merging_compares_the_parameters_that_a_subclass_passes_on():
+    class Mine(CountVectorizer):
+        def __init__(self, **parameters):
+            self.vocabulary_ = None
+            super().__init__(**parameters)
+
+    assert counts(Mine().fit(["aa"]).merge(Mine().fit(["AA"]))) == {"aa": 2}
+    with pytest.raises(ValueError, match="different parameters: lowercase"):
+        Mine().fit(["aa"]).merge(Mine(lowercase=False).fit(["AA"]))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "batch"), [({"min_df": 2}, ["aa"]), ({}, [""]), ({"vocabulary": ["aa"]}, [])]
+)
+def test_a_model_that_waits_for_more_documents_can_be_looked_at(parameters, batch):
+    model = TfidfVectorizer(**parameters).partial_fit(batch)
+    assert not hasattr(model, "idf_")
+    assert "partial_fit" in dir(model)
+    assert "TfidfVectorizer" in model._repr_html_()
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_models_that_counted_different_given_terms_do_not_merge(method):
+    first = getattr(CountVectorizer(vocabulary=(terms := ["fox"])), method)(TEXTS)
+    terms.insert(0, "red")
+    with pytest.raises(ValueError, match="vocabulary was edited"):
+        first.merge(CountVectorizer(vocabulary=terms).fit(TEXTS))

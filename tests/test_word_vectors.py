@@ -171,6 +171,14 @@ def test_fit_transform_takes_what_can_be_read_only_once(model, options, prepare)
     np.testing.assert_array_equal(result, model.transform(DOCUMENTS))
 
 
+@pytest.mark.parametrize("container", [list, iter])
+@pytest.mark.parametrize("analyzer", ["tokens", list])
+def test_fit_transform_takes_documents_that_are_iterators(model, analyzer, container):
+    documents = container([iter(document.split()) for document in DOCUMENTS])
+    result = WordVectors(10, analyzer=analyzer).fit_transform(documents)
+    np.testing.assert_array_equal(result, model.transform(DOCUMENTS))
+
+
 def test_fit_transform_takes_an_arrow_stream(model):
     stream = pa.table({"text": DOCUMENTS}).to_reader(max_chunksize=40)
     np.testing.assert_array_equal(WordVectors(10).fit_transform(stream), model.transform(DOCUMENTS))

@@ -17,7 +17,7 @@ from fastvec._engine.backlog import deferrable
 from fastvec._engine.counting import RunningCounts, Source, copy_counts, count_terms
 from fastvec._engine.idf import Weights
 from fastvec._engine.pruning import OCCURRENCES, Pruning, choose_columns
-from fastvec._engine.same_settings import differing_parameters, same_setting
+from fastvec._engine.same_settings import differing_parameters, editable_settings, same_setting
 from fastvec._engine.sklearn_private import VectorizerMixin, fit_context
 from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary, in_column_order
@@ -30,6 +30,7 @@ _COUNTED_WITH = frozenset({*TEXT_PARAMETERS, "vocabulary"}) - {"input", "encodin
 
 _PRUNED = "`fit` pruned terms whose counts it would need"
 _EDITED = "its vocabulary_ was edited or assigned"
+_CHANGED = "its {} was changed after it counted"
 UNCOUNTED = "it has counted no documents"
 
 
@@ -56,6 +57,7 @@ class LearningVectorizer(TextVectorizer):
     __metadata_request__partial_fit = {"raw_documents": metadata_routing.UNUSED}  # noqa: RUF012
 
     _model = Model()
+    _counted_with: dict[str, Any] | None = None  # The `editable_settings` when it last counted.
     _collector: type[Collector]
 
     def fit(self, raw_documents: Any, y: Any = None) -> Self:
@@ -88,6 +90,10 @@ class LearningVectorizer(TextVectorizer):
             raise ValueError(f"Cannot merge models with different parameters: {differing}.")
         if (theirs := other._continued()) is None:
             raise NotFittedError("The model to merge is not fitted.")
+        if theirs.fixed_terms is not None and (ours := self._model).continuable:
+            terms = ours.running.fixed_terms if ours.running else self._state()[0].terms
+            if terms is None or terms.strings() != theirs.fixed_terms.strings():
+                raise ValueError("Cannot merge: the vocabulary was edited between the two fits.")
         with Crew() as crew:
             self._add(crew, theirs.snapshot())
         return self
@@ -98,8 +104,10 @@ class LearningVectorizer(TextVectorizer):
         return self._derived_vocabulary().mapping()
 
     @vocabulary_.setter
-    def vocabulary_(self, mapping: Mapping[str, int]) -> None:
-        if self._model.vocabulary is None or not self._model.vocabulary.is_mapping(mapping):
+    def vocabulary_(self, mapping: Mapping[str, int] | None) -> None:
+        if mapping is None:  # Subclasses start with this.
+            del self.vocabulary_
+        elif self._model.vocabulary is None or not self._model.vocabulary.is_mapping(mapping):
             weights = self._derived().weights
             self._model = Model(Vocabulary.assigned(mapping), weights, None, _EDITED)
 
@@ -129,7 +137,7 @@ class LearningVectorizer(TextVectorizer):
             if name not in _COUNTED_WITH:
                 self._model = model.underived()  # It may bear on pruning or on the weights.
             elif model.continuable and not same_setting(name, before, value):
-                self._model = model._replace(incomplete=f"its {name} was changed after it counted")
+                self._model = model._replace(incomplete=_CHANGED.format(name))
         super().__setattr__(name, value)
 
     def __copy__(self) -> Self:
@@ -193,9 +201,14 @@ class LearningVectorizer(TextVectorizer):
         return result
 
     def _adopt(self, model: Model) -> None:
-        self.__dict__.update(
-            _model=model, _ready=None, fixed_vocabulary_=self.vocabulary is not None
-        )
+        self.__dict__.update(self._beside_a_model(), _model=model)
+
+    def _beside_a_model(self) -> dict[str, Any]:
+        return {
+            "_ready": None,
+            "_counted_with": editable_settings(self),
+            "fixed_vocabulary_": self.vocabulary is not None,
+        }
 
     def _fixed_terms(self, *, warn: bool = True) -> TermTable | None:
         checked = SimpleNamespace(vocabulary=self.vocabulary)
@@ -220,14 +233,22 @@ class LearningVectorizer(TextVectorizer):
             model = self._model
         if model.incomplete == UNCOUNTED:
             return None
-        if model.incomplete:
+        if reason := self._why_incomplete(model):
             raise ValueError(
-                f"This model cannot be continued or merged, because {model.incomplete}. "
+                f"This model cannot be continued or merged, because {reason}. "
                 "Start again with partial_fit on a clone."
             )
         if model.running is None and model.vocabulary and model.vocabulary.counts:
             return RunningCounts(copy_counts(model.vocabulary.counts), self.vocabulary is not None)
         return model.running
+
+    def _why_incomplete(self, model: Model) -> str | None:
+        then = self._counted_with
+        if model.continuable and then and then != (now := editable_settings(self)):
+            for name in then:
+                if not same_setting(name, then[name], now[name]):
+                    return _CHANGED.format(name)
+        return model.incomplete
 
     def _add(self, crew: Crew, counts: TermCounts) -> None:
         first = RunningCounts(counts, self.vocabulary is not None)
@@ -240,7 +261,7 @@ class LearningVectorizer(TextVectorizer):
             before, running = self._model, self._continued()
             if self._swap(before, Model(running=running or first)):
                 break
-        self.__dict__.update(_ready=None, fixed_vocabulary_=self.vocabulary is not None)
+        self.__dict__.update(self._beside_a_model())
         if running is None:
             return
         grow(running)
@@ -261,11 +282,15 @@ class LearningVectorizer(TextVectorizer):
         if model.vocabulary is None and model.running is not None:
             self._check_parameters()  # They may have been set since the last call.
             counts = model.running.snapshot()
-            if model.running.fixed_terms is None:
-                with Crew() as crew:
-                    counts, _ = choose_columns(crew, counts, self._pruning())
-            vocabulary = Vocabulary(counts.terms, counts)
-            derived = model._replace(vocabulary=vocabulary, weights=self._weigh(counts))
+            try:
+                if model.running.fixed_terms is None:
+                    with Crew() as crew:
+                        counts, _ = choose_columns(crew, counts, self._pruning())
+                weights = self._weigh(counts)
+            except ValueError as error:
+                # Also an AttributeError, so that `hasattr`, `dir` and a notebook's display work.
+                raise NotFittedError(*error.args) from None
+            derived = model._replace(vocabulary=Vocabulary(counts.terms, counts), weights=weights)
             self._swap(model, derived)
             return derived
         return model

@@ -1,16 +1,18 @@
 """Tells whether two models were set up alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from numbers import Integral, Real
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from fastvec._engine.token_rules import NativeTokenizer
+
 
 def differing_parameters(first: Any, second: Any) -> str:
     """A description of the differences; empty if there are none."""
-    ours, theirs = first.get_params(deep=False), second.get_params(deep=False)
+    ours, theirs = _parameters(first), _parameters(second)
     return ", ".join(
         f"{name} ({value!r:.60} and {theirs[name]!r:.60})"
         for name, value in ours.items()
@@ -21,6 +23,26 @@ def differing_parameters(first: Any, second: Any) -> str:
 def same_setting(name: str, first: Any, second: Any) -> bool:
     """Equal, or copies of one another, as `clone` and `pickle` make of the user's callables."""
     return _alike(_normal_form(name, first), _normal_form(name, second), {})
+
+
+def editable_settings(vectorizer: Any) -> dict[str, Any]:
+    """A record of the text parameters that can change with no assignment to the vectorizer."""
+    settings = {"stop_words": _recorded(vectorizer.stop_words)}
+    for role in ("tokenizer", "analyzer"):
+        tokenizer = getattr(vectorizer, role)
+        names = tokenizer._parameter_constraints if isinstance(tokenizer, NativeTokenizer) else ()
+        settings[role] = {name: _recorded(getattr(tokenizer, name)) for name in names}
+    return settings
+
+
+def _recorded(value: Any) -> Any:
+    return set(value) if isinstance(value, Collection) and not isinstance(value, str) else value
+
+
+def _parameters(model: Any) -> dict[str, Any]:
+    """With those that a subclass passes on without naming them, which `get_params` leaves out."""
+    inherited = {name: getattr(model, name, None) for name in model._parameter_constraints}
+    return inherited | model.get_params(deep=False)
 
 
 def _normal_form(name: str, value: Any) -> Any:

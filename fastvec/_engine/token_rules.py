@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 from fastvec._engine.extras import import_extra
 from fastvec._engine.folding import Folding
@@ -41,6 +41,8 @@ class TokenRules:
 
 class NativeTokenizer:
     """A callable whose work the kernels can do in its place, unless a subclass changes the call."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]]
 
     def __call__(self, text: str) -> list[str]:
         """Return the tokens of one document."""

@@ -9,6 +9,7 @@ from fastvec._base.weighted import WeightedVectorizer
 from fastvec._engine.counting import RunningCounts, copy_counts
 from fastvec._engine.idf import SCHEMES, Weights
 from fastvec._engine.pruning import sort_terms
+from fastvec._engine.same_settings import editable_settings
 from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary
 from fastvec.bm25 import BM25Vectorizer
@@ -31,7 +32,7 @@ def pack_vectorizer(vectorizer: LearningVectorizer, arrays: Arrays) -> dict[str,
         "weights": model.weights and _pack_weights(model.weights, arrays),
         "running": model.running and _pack_running(model.running, model.vocabulary, arrays),
         "uncounted": uncounted,
-        "incomplete": None if uncounted else model.incomplete,
+        "incomplete": None if uncounted else vectorizer._why_incomplete(model),
         "fixed_vocabulary": model.vocabulary and getattr(vectorizer, "fixed_vocabulary_", None),
     }
 
@@ -47,6 +48,7 @@ def unpack_vectorizer(vectorizer: LearningVectorizer, learned: Any, arrays: Arra
     reason = field(learned, "incomplete", str, None)
     incomplete = UNCOUNTED if field(learned, "uncounted", bool) else reason
     vectorizer._model = Model(vocabulary, weights, running, incomplete)
+    vectorizer._counted_with = editable_settings(vectorizer)
     if (fixed := field(learned, "fixed_vocabulary", bool, None)) is not None:
         vectorizer.__dict__["fixed_vocabulary_"] = fixed
 
