@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._engine.atomic import StrPath, atomic_write
-from fastvec._engine.matrices import checked_cooccurrence, even_spans, row_spans
+from fastvec._engine.matrices import checked_cooccurrence
+from fastvec._engine.slices import even_slices, row_slices
 from fastvec._engine.threads import Crew
 from fastvec._kernels.decimals import LONGEST_NUMBER, format_rows
 
@@ -65,10 +66,10 @@ def save_glove(
         out["context"], out["value"] = block.indices + 1, block.data
         return out
 
-    spans = row_spans(np.append(0, np.diff(counts.indptr)[order].cumsum()))
+    slices = row_slices(np.append(0, np.diff(counts.indptr)[order].cumsum()))
     with atomic_write(vocabulary_path, cooccurrence_path) as (vocabulary, pairs), Crew() as crew:
         vocabulary.writelines(b"%b %d\n" % (encoded[row], occurrences[row]) for row in order)
-        pairs.writelines(block.data for block in crew.map(records, spans))
+        pairs.writelines(block.data for block in crew.map(records, slices))
 
 
 def write_word2vec(
@@ -84,10 +85,10 @@ def write_word2vec(
         numbers = _as_bytes(floats[rows]) if binary else _as_text(floats[rows])
         return b"".join([b"%b%b\n" % line for line in zip(encoded[rows], numbers, strict=True)])
 
-    spans = even_spans(len(floats), _NUMBERS_PER_TASK // floats.shape[1] + 1)
+    slices = even_slices(len(floats), _NUMBERS_PER_TASK // floats.shape[1] + 1)
     with atomic_write(path) as (file,), Crew() as crew:
         file.write(b"%d %d\n" % floats.shape)
-        file.writelines(crew.map(lines, spans))
+        file.writelines(crew.map(lines, slices))
 
 
 def _as_bytes(rows: NDArray[np.float32]) -> list[bytes]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastvec._engine.analysis import Analysis, Collector
 from fastvec._engine.backlog import Backlog
+from fastvec._engine.slices import even_slices
 from fastvec._engine.threads import Crew, PerThread
 from fastvec._kernels.arrays import Ids
 from fastvec._kernels.counts import TermCounts
@@ -29,11 +30,10 @@ class Source:
             self.columns = columns
             return
 
-        def renumber_stretch(start: int) -> None:
-            stretch = ids[start : start + _LOOKUPS_PER_TASK]
-            stretch[:] = columns.take(stretch, mode="clip")
+        def renumber_stretch(stretch: slice) -> None:
+            ids[stretch] = columns.take(ids[stretch], mode="clip")
 
-        crew.run(renumber_stretch, range(0, len(ids), _LOOKUPS_PER_TASK))
+        crew.run(renumber_stretch, even_slices(len(ids), _LOOKUPS_PER_TASK))
 
 
 def count_terms(
@@ -92,10 +92,8 @@ def absorb(crew: Crew, total: TermCounts, other: TermCounts, *, last: bool = Fal
         ids = np.empty(count, np.uint32)
         total.terms.index()
         crew.run(
-            lambda start: total.terms.find_terms(
-                other.terms, ids, start, start + _LOOKUPS_PER_TASK
-            ),
-            range(0, count, _LOOKUPS_PER_TASK),
+            lambda stretch: total.terms.find_terms(other.terms, ids, stretch.start, stretch.stop),
+            even_slices(count, _LOOKUPS_PER_TASK),
         )
         if last:
             total.terms.drop_index()

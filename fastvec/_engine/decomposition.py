@@ -12,8 +12,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from fastvec._engine.blas import blas_on_one_thread, check_room_for_blas
-from fastvec._engine.matrices import even_spans
 from fastvec._engine.product import Floats, multiply
+from fastvec._engine.slices import even_slices
 from fastvec._engine.threads import Crew
 from fastvec._kernels.product import PANEL_WIDTH
 
@@ -160,7 +160,7 @@ def _column_means(tall: Floats, crew: Crew) -> Doubles:
 
 def _blocks(tall: Floats) -> list[Floats]:
     """Blocks of rows that fit in cache. The thread count has no say, so it changes no sum."""
-    return [tall[rows] for rows in even_spans(len(tall), _ROWS_PER_TASK)]
+    return [tall[rows] for rows in even_slices(len(tall), _ROWS_PER_TASK)]
 
 
 def _reciprocal(lengths: Doubles) -> Doubles:

@@ -1,13 +1,10 @@
-"""Checks the matrices that users hand back to us, and cuts them into tasks for threads."""
+"""Checks the matrices that users hand back to us."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-
-_ENTRIES_PER_TASK = 1 << 18
 
 
 def checked_csr(matrix: Any, *, counts: bool = False) -> sp.csr_array:
@@ -40,17 +37,6 @@ def kernel_indices(matrix: sp.csr_array) -> tuple[NDArray[np.int64], NDArray[np.
     """`indptr` and `indices` in the types that the kernels take."""
     indptr = np.ascontiguousarray(matrix.indptr, dtype=np.int64)
     return indptr, np.ascontiguousarray(matrix.indices, dtype=np.int32)
-
-
-def row_spans(indptr: NDArray[np.int64]) -> list[slice]:
-    """Cut the rows into runs that hold about the same number of entries."""
-    cuts = indptr.searchsorted(np.arange(_ENTRIES_PER_TASK, indptr[-1], _ENTRIES_PER_TASK))
-    edges = sorted({0, *cuts.tolist(), len(indptr) - 1})
-    return [slice(start, stop) for start, stop in pairwise(edges)]
-
-
-def even_spans(count: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def column_terms(matrix: Any, vectorizer: Any) -> NDArray[np.object_]:

@@ -4,7 +4,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike, NDArray
 
-from fastvec._engine.matrices import kernel_indices, row_spans
+from fastvec._engine.matrices import kernel_indices
+from fastvec._engine.slices import row_slices
 from fastvec._engine.threads import Crew
 from fastvec._kernels.pmi import PairRatios
 
@@ -28,12 +29,12 @@ def positive_pmi(
     column_factors = _divide(contexts.sum(), contexts)
     ratios = PairRatios(indptr, indices, values, row_factors, column_factors, min_count)
 
-    spans, bounds = row_spans(indptr), np.zeros(rows + 1, np.int64)
+    slices, bounds = row_slices(indptr), np.zeros(rows + 1, np.int64)
     with Crew() as crew:
-        crew.run(lambda span: ratios.count_kept(span.start, span.stop, bounds[1:]), spans)
+        crew.run(lambda span: ratios.count_kept(span.start, span.stop, bounds[1:]), slices)
         np.cumsum(bounds, out=bounds)
         kept, logs = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], dtype)
-        crew.run(lambda span: ratios.write_logs(span.start, span.stop, bounds, kept, logs), spans)
+        crew.run(lambda span: ratios.write_logs(span.start, span.stop, bounds, kept, logs), slices)
     # With wider bounds than it needs, SciPy would widen the indices too.
     narrow = bounds.astype(np.int32) if len(kept) <= np.iinfo(np.int32).max else bounds
     return sp.csr_array((logs, kept, narrow), shape=counts.shape)

@@ -6,7 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from fastvec._engine.matrices import even_spans, kernel_indices, row_spans
+from fastvec._engine.matrices import kernel_indices
+from fastvec._engine.slices import even_slices, row_slices
 from fastvec._engine.threads import Crew
 from fastvec._kernels.product import PANEL_WIDTH, multiply_panel
 
@@ -29,21 +30,21 @@ def multiply(matrix: sp.csr_array, dense: Floats, crew: Crew) -> Floats:
     if len(dense) != matrix.shape[1]:
         raise ValueError(f"Cannot multiply shapes {matrix.shape} and {dense.shape}.")
     out = np.empty((matrix.shape[0], dense.shape[1]), np.float32)
-    spans = row_spans(indptr)
+    slices = row_slices(indptr)
 
     def tasks() -> Iterator[tuple[slice, slice, Floats]]:
-        for columns in even_spans(dense.shape[1], PANEL_WIDTH):
+        for columns in even_slices(dense.shape[1], PANEL_WIDTH):
             panel = dense[:, columns]
             if len(values) > _READS_THAT_REPAY_A_COPY * len(dense):
                 panel = _aligned_copy(panel)
-            yield from ((rows, columns, panel) for rows in spans)
+            yield from ((rows, columns, panel) for rows in slices)
 
     def work(task: tuple[slice, slice, Floats]) -> None:
         rows, columns, panel = task
         bounds = indptr[rows.start : rows.stop + 1]
         multiply_panel(bounds, indices, values, panel, out[rows, columns])
 
-    if len(spans) > 1:
+    if len(slices) > 1:
         crew.run(work, tasks())
     else:  # Too small to repay starting a thread.
         for task in tasks():

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._engine.matrices import even_spans, row_spans
+from fastvec._engine.slices import even_slices, row_slices
 from fastvec._engine.threads import Crew
 from fastvec._kernels.ranking import rank_rows, write_cosines
 
@@ -26,7 +26,7 @@ def largest_of_rows(
         rank_rows(floats, bounds[edges], out_bounds[edges], positions)
 
     with Crew() as crew:
-        crew.run(work, row_spans(bounds))
+        crew.run(work, row_slices(bounds))
     return positions, out_bounds
 
 
@@ -46,7 +46,7 @@ def cosines(vectors: NDArray[np.floating], query: NDArray[np.floating]) -> NDArr
     """The cosine of each vector with `query`."""
     floats, direction = np.ascontiguousarray(vectors, np.float32), unit(query).astype(np.float32)
     scores = np.empty(len(floats), np.float32)
-    spans = even_spans(len(floats), _FLOATS_PER_TASK // len(direction) + 1)
+    slices = even_slices(len(floats), _FLOATS_PER_TASK // len(direction) + 1)
     with Crew() as crew:
-        crew.run(lambda rows: write_cosines(floats[rows], direction, scores[rows]), spans)
+        crew.run(lambda rows: write_cosines(floats[rows], direction, scores[rows]), slices)
     return scores.clip(-1, 1, out=scores)
