@@ -14,7 +14,7 @@ from sklearn.utils import check_array
 from fastvec._base.learning import LearningVectorizer, Model
 from fastvec._base.text import ANALYZERS
 from fastvec._engine.analysis import Analysis
-from fastvec._engine.counting import Source
+from fastvec._engine.counting import IdSource
 from fastvec._engine.csr import Matrix, sparse_dtype
 from fastvec._engine.idf import Weights
 from fastvec._engine.patterns import WORDS
@@ -97,7 +97,7 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
         return [terms[present.indices[a:b]] for a, b in pairwise(present.indptr.tolist())]
 
     def _fit_and_write(self, documents: Any, *, weighted: bool) -> Matrix:
-        kept: deque[tuple[Source, Rows]] = deque()
+        kept: deque[tuple[IdSource, Rows]] = deque()
 
         def write(crew: Crew, model: Model) -> Matrix:
             assert model.vocabulary is not None

@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from splitting import corpus, learned, parts, vectorizers
 
 from fastvec import CountVectorizer, TfidfVectorizer, Tokenizer, load, save
-from fastvec._engine import backlog, counting
+from fastvec._engine import backlog, running_counts
 
 TEXTS = ["red fox red", "old fox", "old dog"]
 
@@ -60,7 +60,10 @@ def test_many_small_calls_fill_and_empty_the_backlog(monkeypatch):
 
 @pytest.mark.parametrize("counted", [False, True])
 def test_an_interrupt_neither_loses_nor_doubles_earlier_calls(monkeypatch, counted):
-    model, absorb = CountVectorizer().partial_fit(["aa"]).partial_fit(["aa bb"]), counting.absorb
+    model, absorb = (
+        CountVectorizer().partial_fit(["aa"]).partial_fit(["aa bb"]),
+        running_counts.absorb,
+    )
 
     def interrupted(*arguments):
         if counted:
@@ -68,7 +71,7 @@ def test_an_interrupt_neither_loses_nor_doubles_earlier_calls(monkeypatch, count
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(counting, "absorb", interrupted)
+        patch.setattr(running_counts, "absorb", interrupted)
         with pytest.raises(KeyboardInterrupt):
             model.transform([])
     assert counts(model.partial_fit(["cc"])) == {"aa": 2, "bb": 1, "cc": 1}

@@ -14,9 +14,10 @@ from sklearn.utils import metadata_routing
 from fastvec._base.text import TEXT_PARAMETERS, TextVectorizer
 from fastvec._engine.analysis import Collector
 from fastvec._engine.backlog import deferrable
-from fastvec._engine.counting import RunningCounts, Source, copy_counts, count_terms
+from fastvec._engine.counting import IdSource, copy_counts, count_terms
 from fastvec._engine.idf import Weights
 from fastvec._engine.pruning import OCCURRENCES, Pruning, choose_columns
+from fastvec._engine.running_counts import RunningCounts
 from fastvec._engine.same_settings import differing_parameters, editable_settings, same_setting
 from fastvec._engine.sklearn_private import VectorizerMixin, fit_context
 from fastvec._engine.threads import Crew
@@ -24,7 +25,7 @@ from fastvec._engine.vocabulary import Vocabulary, in_column_order
 from fastvec._kernels.counts import TermCounts
 from fastvec._kernels.table import TermTable
 
-Keep = Callable[[Source, Any], object]  # Takes each chunk's rows or ids.
+Keep = Callable[[IdSource, Any], object]  # Takes each chunk's rows or ids.
 
 _COUNTED_WITH = frozenset({*TEXT_PARAMETERS, "vocabulary"}) - {"input", "encoding", "decode_error"}
 
@@ -169,7 +170,7 @@ class LearningVectorizer(TextVectorizer):
 
     def _count(
         self, crew: Crew, documents: Any, fixed: TermTable | None, keep: Keep | None = None
-    ) -> tuple[TermCounts, list[Source]]:
+    ) -> tuple[TermCounts, list[IdSource]]:
         return count_terms(crew, self._analysis(), documents, self._collector, fixed, keep)
 
     def _model_of(self, columns: TermCounts, seen: int) -> Model:

@@ -8,7 +8,7 @@ from typing import IO, Self
 
 import numpy as np
 
-from fastvec._engine.counting import Source
+from fastvec._engine.counting import IdSource
 from fastvec._engine.windows import BLOCK_TOKENS, Stream
 from fastvec._kernels.arrays import Ids
 
@@ -19,7 +19,7 @@ class IdStore:
     """The first ids stay in memory. The rest go to a file that the system removes in any case."""
 
     def __init__(self) -> None:
-        self._chunks: deque[tuple[Source, Ids | int]] = deque()
+        self._chunks: deque[tuple[IdSource, Ids | int]] = deque()
         self._size = 0
         self._file: IO[bytes] | None = None
 
@@ -31,7 +31,7 @@ class IdStore:
             with suppress(OSError):  # Closing would try a failed write again.
                 self._file.close()
 
-    def append(self, source: Source, ids: Ids) -> None:
+    def append(self, source: IdSource, ids: Ids) -> None:
         self._size += len(ids)
         if self._size <= _IDS_IN_MEMORY:
             self._chunks.append((source, ids))

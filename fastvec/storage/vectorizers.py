@@ -6,9 +6,10 @@ from typing import Any
 
 from fastvec._base.learning import UNCOUNTED, LearningVectorizer, Model
 from fastvec._base.weighted import WeightedVectorizer
-from fastvec._engine.counting import RunningCounts, copy_counts
+from fastvec._engine.counting import copy_counts
 from fastvec._engine.idf import SCHEMES, Weights
 from fastvec._engine.pruning import sort_terms
+from fastvec._engine.running_counts import RunningCounts
 from fastvec._engine.same_settings import editable_settings
 from fastvec._engine.threads import Crew
 from fastvec._engine.vocabulary import Vocabulary
