@@ -50,8 +50,3 @@ def corpus(size, seed=0):
     ends = random.integers(0, 60, size).cumsum()
     words = [f"w{rank % 5000}" for rank in random.zipf(1.3, ends[-1])]
     return [" ".join(words[start:stop]) for start, stop in pairwise([0, *ends])]
-
-
-def same_matrix(first, second):
-    alike = (type(first), first.dtype, first.shape) == (type(second), second.dtype, second.shape)
-    return alike and (first != second).nnz == 0

@@ -14,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from splitting import WORDS, corpus, learned, parts, same_matrix, vectorizers
+from splitting import WORDS, corpus, learned, parts, vectorizers
+from support import assert_identical
 
 from fastvec import (
     BM25Vectorizer,
@@ -66,7 +67,7 @@ def test_any_partitioning_equals_one_fit(vectorizer, partitions, count):
     expected = learned(lambda: clone(vectorizer).fit(documents), documents)
     assert learned(lambda: fit(model, bag, shards=count), documents) == expected
     if not isinstance(expected, str):
-        assert same_matrix(transform(model, bag).compute(), model.transform(documents))
+        assert_identical(transform(model, bag).compute(), model.transform(documents))
 
 
 def test_shards_follow_murmur3_and_steps_leave_their_inputs_alone():
@@ -102,8 +103,8 @@ def test_a_cluster_gives_the_matrix_of_one_process(client, vectorizer, series):
     expected = clone(vectorizer).fit_transform(DOCUMENTS)
     assert fit(model, documents) is model
     result = transform(model, documents).persist()
-    assert same_matrix(result.compute(), expected)
-    assert same_matrix(scipy.sparse.vstack(dask.compute(*result.to_delayed().ravel())), expected)
+    assert_identical(result.compute(), expected)
+    assert_identical(scipy.sparse.vstack(dask.compute(*result.to_delayed().ravel())), expected)
     assert result.compute_chunk_sizes().shape == expected.shape
 
 
@@ -148,7 +149,7 @@ def test_the_result_survives_the_death_of_a_worker(client, tmp_path):
     (tmp_path / "died").unlink()
     matrix = transform(model, bag_of(partitions)).compute()
     assert (tmp_path / "died").exists()
-    assert same_matrix(matrix, TfidfVectorizer(min_df=2).fit_transform(documents))
+    assert_identical(matrix, TfidfVectorizer(min_df=2).fit_transform(documents))
 
 
 def test_the_graph_holds_the_model_once_as_it_was():
@@ -156,7 +157,7 @@ def test_the_graph_holds_the_model_once_as_it_was():
     result, expected = transform(model, bag_of(PARTS)), model.transform(DOCUMENTS)
     assert sum(isinstance(task, CountVectorizer) for task in dict(result.dask).values()) == 1
     model.partial_fit(DOCUMENTS).set_params(binary=True)
-    assert same_matrix(result.compute(), expected)
+    assert_identical(result.compute(), expected)
 
 
 def test_a_sum_that_does_not_fit_the_dtype_is_an_error():

@@ -4,7 +4,8 @@ import tempfile
 
 import pytest
 import scipy.sparse
-from splitting import corpus, learned, same_matrix
+from splitting import corpus, learned
+from support import assert_identical
 
 from fastvec import CooccurrenceVectorizer, HashingVectorizer, TfidfVectorizer, config_context
 from fastvec._engine import counting, id_store, progress, rows, windows
@@ -29,7 +30,7 @@ def test_batches_stack_to_the_matrix_and_read_lazily(monkeypatch, kind):
     model, stream = kind().fit(DOCUMENTS), iter(DOCUMENTS)
     blocks = list(model.transform_batches(stream))
     assert len(blocks) > 2
-    assert same_matrix(scipy.sparse.vstack(blocks), model.transform(DOCUMENTS))
+    assert_identical(scipy.sparse.vstack(blocks), model.transform(DOCUMENTS))
     assert list(model.transform_batches([])) == []
     with config_context(num_threads=1):
         next(model.transform_batches(stream := iter(DOCUMENTS)))
@@ -59,8 +60,8 @@ def test_cooccurrence_is_the_same_over_blocks_and_through_the_file(spills, threa
     expected = model.fit_transform(DOCUMENTS)
     files = spills()
     with config_context(num_threads=threads):
-        assert same_matrix(model.fit_transform(iter(DOCUMENTS)), expected)
-        assert same_matrix(model.transform(iter(DOCUMENTS)), expected)
+        assert_identical(model.fit_transform(iter(DOCUMENTS)), expected)
+        assert_identical(model.transform(iter(DOCUMENTS)), expected)
         addends = list(model.transform_batches(iter(DOCUMENTS)))
     assert [file.closed for file in files] == [True]
     assert len(addends) > 2
