@@ -68,3 +68,8 @@ class DefaultPattern(str):
 # The marks stand as characters, with no flag, because onnxruntime can load only that form.
 WORDS = DefaultPattern(rf"\w(?:[{JOINERS}]*[\w{MARKS}])+")
 WORDS_OF_ANY_LENGTH = DefaultPattern(rf"\w(?:[{JOINERS}]*[\w{MARKS}])*")
+
+
+def lean_spelling(pattern: str) -> str:
+    """The same tokens, for `re`, which keeps 120 bytes for each turn of a group in one match."""
+    return f"{pattern[:-2]}+{pattern[-2:]}" if pattern in (WORDS, WORDS_OF_ANY_LENGTH) else pattern

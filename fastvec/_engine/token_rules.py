@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from fastvec._engine.extras import import_extra
 from fastvec._engine.folding import Folding
+from fastvec._engine.patterns import lean_spelling
 from fastvec._engine.unspaced import cut_unspaced
 
 _REMEMBERED_STEMS = 1 << 20
@@ -24,14 +25,18 @@ class TokenRules:
     def cut(self, text: str) -> list[str]:
         text = self.fold(text)
         if self.split_unspaced and not text.isascii():
-            return cut_unspaced(text, self.pattern.findall)
-        return self.pattern.findall(text)
+            return cut_unspaced(text, self._find)
+        return self._find(text)
 
     def tokenize(self, text: str) -> list[str]:
         tokens = self.cut(text)
         if self.stop_words:
             tokens = [token for token in tokens if token not in self.stop_words]
         return tokens if self.stem is None else list(map(self._stem_word, tokens))
+
+    @cached_property
+    def _find(self) -> Callable[[str], list[str]]:
+        return re.compile(lean_spelling(self.pattern.pattern)).findall
 
     @cached_property
     def _stem_word(self) -> Callable[[str], str]:

@@ -1,14 +1,17 @@
 """The limits of docs/limits.md that are cheap to reach, and runs that outgrow a page."""
 
 import random
+import re
+import tracemalloc
 import unicodedata
 
 import numpy as np
 import pytest
-from support import assert_finds, assert_finds_as_sklearn
+from support import assert_finds, assert_finds_as_sklearn, noise
 
 from fastvec import CooccurrenceVectorizer, CountVectorizer, HashingVectorizer, Tokenizer
 from fastvec._engine.folding import Folding
+from fastvec._engine.patterns import WORDS, WORDS_OF_ANY_LENGTH
 
 
 @pytest.mark.parametrize(
@@ -85,3 +88,15 @@ def test_unicodedata_is_never_given_a_long_run_of_marks_to_sort(strip, monkeypat
     monkeypatch.setattr(unicodedata, "normalize", normalize)
     folded = Folding(False, None if strip else "NFD", strip)("a" + "\u0301\u0316" * 1000)
     assert folded == ("a" if strip else "a" + "\u0316" * 1000 + "\u0301" * 1000)
+
+
+@pytest.mark.parametrize("pattern", [WORDS, WORDS_OF_ANY_LENGTH], ids=["two letters", "one"])
+def test_a_tokenizer_called_directly_keeps_nothing_for_each_letter(pattern):
+    tokenizer, token = Tokenizer(pattern, lowercase=False, normalize=None), "x" * 100_000
+    for text in noise(0, 300, characters="ab \u0301\u200c\u200d"):
+        assert tokenizer(text) == re.findall(pattern, text)
+    tracemalloc.start()
+    tokens, (_, peak) = tokenizer(token), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert tokens == [token]
+    assert peak < 3 * len(token)
