@@ -200,7 +200,8 @@ cdef Text text_at(const ArrowSchema* schema, const ArrowArray* array, int64_t i)
             return damaged
         return Text(<const uint8_t*>array.buffers[2 + view.buffer] + view.offset, view.length, UTF8)
     format = b"i" if format == b"u" else b"l"
-    start, end = integer_at(format, array.buffers[1], i), integer_at(format, array.buffers[1], i + 1)
+    start = integer_at(format, array.buffers[1], i)
+    end = integer_at(format, array.buffers[1], i + 1)
     if not 0 <= start <= end <= integer_at(format, array.buffers[1], array.offset + array.length):
         return damaged
     return Text(<const uint8_t*>array.buffers[2] + start, end - start, UTF8)

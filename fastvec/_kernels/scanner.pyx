@@ -107,7 +107,9 @@ cdef class Scanner(PageSink):
             masks[blocks - 1] |= ~inside
             masks[blocks] = 1
             for block in range(blocks):
-                masks[block] &= masks[block] << 1 | carry | masks[block] >> 1 | masks[block + 1] << 63
+                masks[block] &= (
+                    masks[block] << 1 | carry | masks[block] >> 1 | masks[block + 1] << 63
+                )
                 carry = masks[block] >> 63
         masks[blocks - 1] &= inside
         odd_masks[blocks - 1] &= inside
@@ -220,7 +222,9 @@ cdef class Scanner(PageSink):
         return class_at(&self.ascii, self.text, self.classes, position)
 
 
-cdef inline Py_ssize_t runs_before(const Span* runs, Py_ssize_t count, uint32_t stop) noexcept nogil:
+cdef inline Py_ssize_t runs_before(
+    const Span* runs, Py_ssize_t count, uint32_t stop
+) noexcept nogil:
     """A binary search without a branch. The run at `count` must not start before `stop`."""
     cdef Py_ssize_t found = 0, half
     count += 1

@@ -72,7 +72,8 @@ cdef class TermSort:
         cdef TermTable terms = TermTable()
         cdef Py_ssize_t size = source.terms.size
         terms.make_room(size, 0)
-        terms.size, terms.arena, terms.arena_size = size, source.terms.arena, source.terms.arena_size
+        terms.size = size
+        terms.arena, terms.arena_size = source.terms.arena, source.terms.arena_size
         self.source, self.places = source, np.empty(size, np.uint32)
         self.result = TermCounts(terms, None, source.documents, source.length)
         self.result.buffer.reserve(size * sizeof(Frequency))

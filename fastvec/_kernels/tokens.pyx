@@ -163,7 +163,9 @@ cdef class TokenReader:
         cdef const Py_ssize_t* chunk_ends = <Py_ssize_t*>chunk.ends.data
         cdef Py_ssize_t ends[BATCH]
         cdef Py_ssize_t start = 0, document = 0, stop, unpolled = 0
-        cdef Spans batch = Spans(chunk.folded.text, NULL, 0, &ends[0], 0, 0, chunk.folded.surrogates)
+        cdef Spans batch = Spans(
+            chunk.folded.text, NULL, 0, &ends[0], 0, 0, chunk.folded.surrogates
+        )
         with nogil:
             while document < chunk.documents:
                 batch.first_document, batch.documents = chunk.first + document, 0

@@ -75,7 +75,9 @@ cdef class Weighting:
         cdef int32_t* counts
         cdef double* values
         while first < rows.documents:
-            while stop < rows.documents and (stop == first or rows.rows[stop].end < start + STRETCH):
+            while stop < rows.documents and (
+                stop == first or rows.rows[stop].end < start + STRETCH
+            ):
                 stop += 1
             count = rows.rows[stop - 1].end - start
             values = <double*>scratch.reserve(16 * count)
@@ -116,7 +118,9 @@ cdef class Weighting:
                 length = rows[row].length
                 damping = self.base + self.slope * length
                 for i in range(start, rows[row].end - offset):
-                    values[i] = counts[i] / (length if self.tf == FREQUENCY else counts[i] + damping)
+                    values[i] = counts[i] / (
+                        length if self.tf == FREQUENCY else counts[i] + damping
+                    )
                 start = rows[row].end - offset
         elif self.tf == LOGARITHMIC:
             for i in range(count):

@@ -98,7 +98,9 @@ cdef class WindowCounter:
                 else:
                     add_windows(self, &reach, positions + starts[row], occurrences, True)
                 if reach.weights[0]:
-                    self.listed = add(self.row, self.listed, row, reach.weights[0] * occurrences, True)
+                    self.listed = add(
+                        self.row, self.listed, row, reach.weights[0] * occurrences, True
+                    )
                 self.emit(busy)
                 ends[row - first] = self.entries
         return (
@@ -125,7 +127,8 @@ cdef class WindowCounter:
             count = vector.list_bits(self.bitmap, blocks, <uint32_t*>columns)
         else:
             sort_row(
-                self.row.touched, self.row.touched, count, self.width, columns, columns, self.scratch
+                self.row.touched, self.row.touched, count, self.width, columns, columns,
+                self.scratch,
             )
         for i in range(count):
             column = columns[i]
