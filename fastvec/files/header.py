@@ -61,6 +61,7 @@ def find_header(head: str, options: Options, *, prefer_tab: bool) -> Record | No
                 header.width > 1,
                 prefer_tab and delimiter == "\t",
                 _agreement(header, records),
+                -header.line,
                 header.width,
             )
             ranked.append((rank, header))
@@ -98,7 +99,9 @@ def _header_among(records: list[Record], options: Options) -> Record | None:
         return max(named, key=lambda record: record.width)
     # Spreadsheets pad a title to the table's width, but fill only its first cell.
     wide = (record for record in possible if any(record.cells[1:]))
-    return next((record for record in wide if _agreement(record, records) >= 0.5), records[0])
+    if first.holds_names:
+        wide = (record for record in wide if record.holds_names or not record.is_spaced)
+    return next((record for record in wide if _agreement(record, records) >= 0.5), first)
 
 
 def _are_titles(above: list[Record], header: Record) -> bool:

@@ -238,3 +238,13 @@ def test_punctuation_in_one_column_makes_no_second_header(write, texts, column):
 def test_lines_that_are_no_table_name_the_format_that_reads_them(write):
     with pytest.raises(ValueError, match=r"line 2: .*--format lines"):
         list(read_documents(write("a.csv", "Good, cheap\nBad\n"), "1", header_line=0))
+
+
+@pytest.mark.parametrize(
+    ("names", "comma"), [(["Review"], ", "), (["id", "Review"], ", "), (["id", "Review"], ",")]
+)
+def test_a_comma_in_every_sentence_is_not_the_delimiter(write, names, comma):
+    texts = [f"It came late{comma}but it works.", f"If you can{comma}get the other one."]
+    rows = [[str(number), text][-len(names) :] for number, text in enumerate(texts)]
+    path = write("a.csv", table([names, *rows], delimiter=";"))
+    assert list(read_documents(path)) == texts
