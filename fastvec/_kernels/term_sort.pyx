@@ -90,6 +90,7 @@ cdef class TermSort:
         with nogil:
             for i in range(size):
                 self.items[i] = Item(swap_bytes(self.source.terms.keys[i].head), i)
+                poll_at(i, 4)
         parts = []
         if size > 1:
             pending.push(Group(0, size, 0))
@@ -209,10 +210,11 @@ cdef int split_by_radix(Item* items, Group group, int skipped, Groups pending) e
     cdef Item* before = <Item*>pending.spare_items.reserve(group.count * sizeof(Item))
     cdef Py_ssize_t i, digit
     cdef uint32_t place = group.count, count
-    memcpy(before, items, group.count * sizeof(Item))
     memset(places, 0, 4 << bits)
     for i in range(group.count):
-        places[before[i].word << skipped >> 64 - bits] += 1
+        before[i] = items[i]
+        places[items[i].word << skipped >> 64 - bits] += 1
+        poll_at(i, 4)
     for digit in range((1 << bits) - 1, -1, -1):
         count = places[digit]
         place -= count
@@ -223,4 +225,5 @@ cdef int split_by_radix(Item* items, Group group, int skipped, Groups pending) e
         digit = before[i].word << skipped >> 64 - bits
         items[places[digit]] = before[i]
         places[digit] += 1
+        poll_at(i, 4)
     return 0
