@@ -1,5 +1,6 @@
 import _thread
 import gc
+import signal
 import sys
 import threading
 from contextlib import contextmanager
@@ -95,6 +96,15 @@ def test_ctrl_c_at_any_moment_leaves_the_old_model_or_the_whole_new_one(name, ca
     assert contents(CALLS[call](fitted(name), NEW)) == result
 
 
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A shell's background jobs start with it ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("ctrl_c_is_heard")
 @pytest.mark.parametrize("copies", [1, 4], ids=["alone", "with helpers"])
 @pytest.mark.parametrize(
     ("model", "word"),
