@@ -27,7 +27,7 @@ def multiply_panel(
     with nogil:
         for row in range(out.shape[0]):
             start, total = indptr[row], &out[row, 0]
-            if width == PANEL_FLOATS:
+            if width == PANEL_FLOATS and start < indices.shape[0]:
                 vector.sum_rows(
                     &panel[0, 0], stride, &indices[start], &values[start],
                     indptr[row + 1] - start, indices.shape[0] - start, total,
