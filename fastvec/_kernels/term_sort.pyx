@@ -6,7 +6,7 @@ if it is large, and by ranking if it is small.
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from fastvec._kernels.counts cimport Frequency, TermCounts
 from fastvec._kernels.interrupt cimport POLL_INTERVAL, poll_at, poll_interrupt
