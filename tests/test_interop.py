@@ -3,8 +3,6 @@ import pickle
 import numpy as np
 import onnxruntime
 import pytest
-from skl2onnx import to_onnx
-from skl2onnx.common.data_types import StringTensorType
 from sklearn.feature_extraction import text as sklearn_text
 
 import fastvec
@@ -76,11 +74,13 @@ def test_what_scikit_learn_cannot_express_is_refused_by_name(model, name):
 
 @pytest.mark.parametrize("kind", [fastvec.CountVectorizer, fastvec.TfidfVectorizer])
 def test_the_export_runs_in_onnxruntime(kind):
+    # It lags behind scikit-learn: 1.20 cannot be imported beside scikit-learn 1.10.
+    skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)
     ours = kind(ngram_range=(1, 2)).fit(DOCUMENTS)
     exported = ours.to_sklearn()
-    graph = to_onnx(
+    graph = skl2onnx.to_onnx(
         exported,
-        initial_types=[("text", StringTensorType([None, 1]))],
+        initial_types=[("text", skl2onnx.common.data_types.StringTensorType([None, 1]))],
         options={id(exported): {"locale": "C"}},  # Its default locale is often not installed.
     )
     session = onnxruntime.InferenceSession(graph.SerializeToString())
