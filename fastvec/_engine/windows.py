@@ -45,7 +45,7 @@ class WindowSums:
 
     def add(self, streams: Iterator[Stream]) -> None:
         # Each block copies the sums so far, so blocks grow with them to keep the time linear.
-        while self.add_block(streams, min(max(BLOCK_TOKENS, self._entries() // 4), _LARGEST_BLOCK)):
+        while self.add_block(streams, min(max(BLOCK_TOKENS, self._entries() // 2), _LARGEST_BLOCK)):
             pass
 
     def add_block(self, streams: Iterator[Stream], tokens: int) -> bool:
