@@ -2,9 +2,10 @@
 
 cimport cython
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
+from fastvec._kernels.simd cimport load32, load64
 from fastvec._kernels.text cimport UTF8, Text, TextChunk
 
 
@@ -175,6 +176,7 @@ cdef Text text_at(const ArrowSchema* schema, const ArrowArray* array, int64_t i)
     cdef Text damaged = Text(NULL, -1, UTF8)
     cdef char format = schema.format[0]
     cdef int64_t start, end
+    cdef const uint8_t* place
     cdef View view
     if not 0 <= i < array.length:
         return damaged
@@ -189,9 +191,10 @@ cdef Text text_at(const ArrowSchema* schema, const ArrowArray* array, int64_t i)
     if format == b"+":
         return text_at(schema.children[0], array.children[0], i)
     if format == b"v":
-        memcpy(&view, <const View*>array.buffers[1] + i, sizeof(View))
+        place = <const uint8_t*>array.buffers[1] + i * <int64_t>sizeof(View)
+        memcpy(&view, place, sizeof(View))
         if view.length <= 12:
-            return Text(<const uint8_t*>(<const View*>array.buffers[1] + i) + 4, view.length, UTF8)
+            return Text(place + 4, view.length, UTF8)
         # The data buffers come after the views, and their sizes last.
         if not 0 <= view.buffer < array.n_buffers - 3 or view.offset < 0:
             return damaged
@@ -208,16 +211,16 @@ cdef Text text_at(const ArrowSchema* schema, const ArrowArray* array, int64_t i)
 
 
 cdef inline int64_t integer_at(char format, const void* integers, int64_t i) noexcept nogil:
+    """Buffers need not be aligned: those that Dask sends over the network are not."""
+    cdef const uint8_t* data = <const uint8_t*>integers
+    cdef uint16_t half
     if format == b"i":
-        return (<const int32_t*>integers)[i]
+        return <int32_t>load32(data + 4 * i)
     if format == b"l" or format == b"L":
-        return (<const int64_t*>integers)[i]
+        return <int64_t>load64(data + 8 * i)
     if format == b"I":
-        return (<const uint32_t*>integers)[i]
-    if format == b"s":
-        return (<const int16_t*>integers)[i]
-    if format == b"S":
-        return (<const uint16_t*>integers)[i]
-    if format == b"c":
-        return (<const int8_t*>integers)[i]
-    return (<const uint8_t*>integers)[i]
+        return load32(data + 4 * i)
+    if format == b"s" or format == b"S":
+        memcpy(&half, data + 2 * i, 2)
+        return <int64_t><int16_t>half if format == b"s" else half
+    return <int64_t><int8_t>data[i] if format == b"c" else data[i]

@@ -65,6 +65,13 @@ def test_dictionary_indices_of_every_width(index):
     assert_as_list(OnlyArray(column), column.to_pylist())
 
 
+@pytest.mark.parametrize("layout", ["string", "large_string", "string_view"])
+def test_buffers_at_odd_addresses(layout):
+    array = LAYOUTS[layout](DOCUMENTS)
+    buffers = [pa.py_buffer(b" " + buffer.to_pybytes())[1:] for buffer in array.buffers()]
+    assert_as_list(pa.Array.from_buffers(array.type, len(array), buffers), DOCUMENTS)
+
+
 def test_columns_with_no_text():
     assert_as_list(pa.nulls(3), [""] * 3)
     assert_as_list(pa.chunked_array([], pa.string()), [])
