@@ -33,6 +33,7 @@ shared = Extension("fastvec._kernels._cython", [], **flags)
 directives = {
     "language_level": 3,
     "boundscheck": SANITIZE,
+    "show_performance_hints": not SANITIZE,
     "wraparound": False,
     "initializedcheck": SANITIZE,
     "cdivision": True,

@@ -25,7 +25,8 @@ def terms(stem="out"):
 
 def assert_same(matrix, expected):
     assert matrix.dtype == expected.dtype
-    np.testing.assert_allclose(matrix.toarray(), expected.toarray(), rtol=1e-6, strict=True)
+    assert (matrix.shape, matrix.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_allclose(matrix.toarray(), expected.toarray(), rtol=1e-6)
 
 
 @pytest.mark.parametrize(
