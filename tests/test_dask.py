@@ -46,9 +46,13 @@ def bag_of(partitions):
 def cluster():
     with (
         # A worker that needs data from a dead one tries it for this long; 30 s by default.
-        dask.config.set({"distributed.comm.timeouts.connect": "3s"}),
+        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
         distributed.LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Or it takes port 8787.
         ) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):

@@ -22,7 +22,11 @@ def _time(workers: int, paths: list[Path], trial: Trial) -> dict[str, float]:
     documents = dask.bag.read_text([str(path) for path in paths], encoding="utf-8")
     with (
         distributed.LocalCluster(
-            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Or it takes port 8787.
         ) as cluster,
         distributed.Client(cluster),
     ):
