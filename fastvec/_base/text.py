@@ -71,10 +71,14 @@ class TextVectorizer(VectorizerMixin):
         return super().build_analyzer()
 
     @classmethod
-    @lru_cache(maxsize=64)
     def _get_param_names(cls) -> list[str]:
+        return list(cls._names_in_signature())
+
+    @classmethod
+    @lru_cache(maxsize=64)
+    def _names_in_signature(cls) -> tuple[str, ...]:
         """scikit-learn reads the signature anew each time, which is a quarter of a small fit."""
-        return super()._get_param_names()
+        return tuple(super()._get_param_names())
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep ``__init__``'s arguments, as given by `locals`, under their own names."""
