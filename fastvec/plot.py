@@ -71,7 +71,7 @@ def heat_map(
     if len(rows) <= _MOST_WORDS_WITH_NUMBERS:
         for row, column in zip(*cells.nonzero(), strict=True):
             value = cells[row, column]
-            colour = "white" if np.greater(image.norm(value), 0.6) else "black"
+            colour = "white" if np.asarray(image.norm(value)) > 0.6 else "black"
             ax.text(column, row, _short(value), ha="center", va="center", color=colour, size=8)
     return ax
 
