@@ -68,6 +68,8 @@ class DefaultPattern(str):
 # The marks stand as characters, with no flag, because onnxruntime can load only that form.
 WORDS = DefaultPattern(rf"\w(?:[{JOINERS}]*[\w{MARKS}])+")
 WORDS_OF_ANY_LENGTH = DefaultPattern(rf"\w(?:[{JOINERS}]*[\w{MARKS}])*")
+# The same tokens in text that is all ASCII, which `re` finds far sooner.
+ASCII_SPELLINGS: dict[str, str] = {WORDS: r"(?a)\w\w+", WORDS_OF_ANY_LENGTH: r"(?a)\w+"}
 
 
 def lean_spelling(pattern: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from fastvec._engine.extras import import_extra
 from fastvec._engine.folding import Folding
-from fastvec._engine.patterns import lean_spelling
+from fastvec._engine.patterns import ASCII_SPELLINGS, lean_spelling
 from fastvec._engine.unspaced import cut_unspaced
 
 _REMEMBERED_STEMS = 1 << 20
@@ -24,9 +24,9 @@ class TokenRules:
 
     def cut(self, text: str) -> list[str]:
         text = self.fold(text)
-        if self.split_unspaced and not text.isascii():
-            return cut_unspaced(text, self._find)
-        return self._find(text)
+        if text.isascii():
+            return self._find_in_ascii(text)
+        return cut_unspaced(text, self._find) if self.split_unspaced else self._find(text)
 
     def tokenize(self, text: str) -> list[str]:
         tokens = self.cut(text)
@@ -37,6 +37,11 @@ class TokenRules:
     @cached_property
     def _find(self) -> Callable[[str], list[str]]:
         return re.compile(lean_spelling(self.pattern.pattern)).findall
+
+    @cached_property
+    def _find_in_ascii(self) -> Callable[[str], list[str]]:
+        spelling = ASCII_SPELLINGS.get(self.pattern.pattern)
+        return re.compile(spelling).findall if spelling else self._find
 
     @cached_property
     def _stem_word(self) -> Callable[[str], str]:
