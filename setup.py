@@ -6,7 +6,7 @@ import sys
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-KERNELS = "fastvec/_kernels"
+RUNTIME = "fastvec/_runtime"
 SANITIZE = os.environ.get("FASTVEC_SANITIZE") == "1"  # See .ci/sanitized.
 BUILD = "build/sanitized" if SANITIZE else "build"
 
@@ -22,14 +22,14 @@ if SANITIZE:
 flags = {"extra_compile_args": compile_flags, "extra_link_args": link_flags}
 kernels = Extension(
     "*",
-    [f"{KERNELS}/*.pyx"],
-    include_dirs=[KERNELS],
-    depends=[f"{KERNELS}/simd.h"],
+    ["fastvec/**/*.pyx"],
+    include_dirs=[RUNTIME],
+    depends=[f"{RUNTIME}/simd.h"],
     define_macros=[("FASTVEC_SANITIZE", str(int(SANITIZE)))],
     **flags,
 )
 # Cython's code for memoryviews is longer than any kernel, so it is compiled once for all.
-shared = Extension("fastvec._kernels._cython", [], **flags)
+shared = Extension("fastvec._runtime._cython", [], **flags)
 directives = {
     "language_level": 3,
     "boundscheck": SANITIZE,

@@ -13,23 +13,23 @@ import numpy as np
 import fastvec
 from bench import runner, timing
 from bench.runner import Experiment, Row, Trial
-from fastvec._engine.counting import copy_counts
-from fastvec._engine.csr import allocate
-from fastvec._engine.pruning import sort_terms
-from fastvec._engine.threads import Crew
-from fastvec._engine.windows import count_windows
-from fastvec._kernels import simd
-from fastvec._kernels.counts import TermCounts
-from fastvec._kernels.id_stream import IdCollector
-from fastvec._kernels.murmur import Hasher
-from fastvec._kernels.ngrams import PaddedCharacterNgrams, WordNgrams
-from fastvec._kernels.reader import PageSink, Reader
-from fastvec._kernels.rows import RowCollector
-from fastvec._kernels.scanner import Scanner
-from fastvec._kernels.spans import Numbering, SpanSink
-from fastvec._kernels.table import Lookup, TermTable
-from fastvec._kernels.tokens import TokenChunk, TokenReader
-from fastvec._kernels.weights import Tf, Weighting
+from fastvec._matrix.csr import allocate
+from fastvec._matrix.weights import Tf, Weighting
+from fastvec._matrix.windows import count_windows
+from fastvec._runtime import simd
+from fastvec._runtime.threads import ThreadPool
+from fastvec._terms.counts import TermCounts
+from fastvec._terms.id_stream import IdCollector
+from fastvec._terms.merging import copy_counts
+from fastvec._terms.murmur import Hasher
+from fastvec._terms.pruning import sort_terms
+from fastvec._terms.row_counts import RowCollector
+from fastvec._terms.spans import Numbering, SpanSink
+from fastvec._terms.table import Lookup, TermTable
+from fastvec._tokens.ngrams import PaddedCharacterNgrams, WordNgrams
+from fastvec._tokens.pages import PageSink, Reader
+from fastvec._tokens.scanner import Scanner
+from fastvec._tokens.token_lists import TokenChunk, TokenReader
 
 Call = Callable[[], Any]
 
@@ -39,7 +39,7 @@ class Stages:
 
     def __init__(self, documents: list[str]) -> None:
         analysis = fastvec.CountVectorizer()._analysis()
-        self.alphabet = analysis.alphabet
+        self.characters = analysis.characters
         self.texts = list(analysis.chunks(documents))
         self.counts = TermCounts(TermTable())
         run = analysis.pipeline(IdCollector(Lookup(self.counts.terms, add=True), self.counts))
@@ -54,7 +54,7 @@ class Stages:
         return list(analysis.chunks(documents))
 
     def read(self, sink: PageSink) -> Call:
-        reader = Reader(self.alphabet, sink)
+        reader = Reader(self.characters, sink)
         return lambda: [reader.feed(chunk) for chunk in self.texts]
 
     def replay(self, sink: Any, finish: Call = tuple) -> Call:
@@ -77,19 +77,21 @@ class Stages:
 
     def count_windows(self) -> Call:
         rule = fastvec.CooccurrenceVectorizer()._rule()
-        return lambda: count_windows(Crew(), ((i, None) for i in self.ids), rule, len(self.terms))
+        return lambda: count_windows(
+            ThreadPool(), ((i, None) for i in self.ids), rule, len(self.terms)
+        )
 
 
 KERNELS: dict[str, Callable[[Stages], Call]] = {
     "fold": lambda s: s.read(PageSink()),
-    "fold+scan": lambda s: s.read(Scanner(s.alphabet, s.alphabet.rules.shape, SpanSink())),
+    "fold+scan": lambda s: s.read(Scanner(s.characters, s.characters.rules.shape, SpanSink())),
     "word-1-2-grams": lambda s: s.replay(WordNgrams(1, 2, SpanSink())),
     "char-wb-3-5-grams": lambda s: s.replay(PaddedCharacterNgrams(3, 5, SpanSink())),
     "murmur3": lambda s: s.number(Hasher(1 << 20, signs=True)),
     "table-add": lambda s: lambda: s.number(Lookup(TermTable(), add=True))(),
     "table-find": lambda s: s.number(Lookup(s.terms, add=False)),
     "table-find+rows": Stages.count_rows,
-    "sort-terms": lambda s: partial(sort_terms, Crew(), copy_counts(s.counts)),
+    "sort-terms": lambda s: partial(sort_terms, ThreadPool(), copy_counts(s.counts)),
     "sort-and-weigh-rows": Stages.write_rows,
     "windows": Stages.count_windows,
 }

@@ -15,7 +15,7 @@ from typing import Protocol
 
 import fastvec
 from bench import corpora
-from fastvec._engine.config import thread_count
+from fastvec._runtime.config import thread_count
 
 Row = dict[str, str | int | float]
 

@@ -6,7 +6,7 @@ GIL, memory bandwidth and uneven tasks. But it misses serial work that n threads
 such as reading the next documents, and on two threads it doubles any error in the ratio.
 
 "Outside tasks" is the share of the process's CPU time that is not spent in tasks which the thread
-crew can run side by side. It counts the hidden serial work and does not depend on the ratio, but
+pool can run side by side. It counts the hidden serial work and does not depend on the ratio, but
 it takes a task to scale perfectly, and counts BLAS, held to one thread for this, as serial.
 """
 
@@ -23,15 +23,17 @@ import fastvec
 from bench import timing, workloads
 from bench.comparison import Comparison
 from bench.runner import Experiment, Row, Trial
-from fastvec._engine.config import thread_count
-from fastvec._engine.threads import Crew
+from fastvec._runtime.config import thread_count
+from fastvec._runtime.threads import ThreadPool
 
 
 def _share_outside_tasks(call: Callable[[], Any]) -> float:
-    real_map = Crew.map
+    real_map = ThreadPool.map
     groups: list[list[float]] = []
 
-    def clocked_map(crew: Crew, work: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+    def clocked_map(
+        pool: ThreadPool, work: Callable[[Any], Any], tasks: Iterable[Any]
+    ) -> Iterator[Any]:
         groups.append(group := [])
 
         def clocked(task: Any) -> Any:
@@ -40,9 +42,9 @@ def _share_outside_tasks(call: Callable[[], Any]) -> float:
             group.append(time.thread_time() - start)
             return result
 
-        return real_map(crew, clocked, tasks)
+        return real_map(pool, clocked, tasks)
 
-    with mock.patch.object(Crew, "map", clocked_map), threadpool_limits(1):
+    with mock.patch.object(ThreadPool, "map", clocked_map), threadpool_limits(1):
         start = time.process_time()
         _result = call()  # Freed off the clock.
         total = time.process_time() - start

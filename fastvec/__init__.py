@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from sklearn.feature_extraction.text import strip_tags as strip_tags
 
     from fastvec import plot as plot
-    from fastvec._engine.config import config_context as config_context
-    from fastvec._engine.config import set_config as set_config
+    from fastvec._runtime.config import config_context as config_context
+    from fastvec._runtime.config import set_config as set_config
     from fastvec.association import ppmi as ppmi
     from fastvec.bm25 import BM25Vectorizer as BM25Vectorizer
     from fastvec.cooccurrence import CooccurrenceVectorizer as CooccurrenceVectorizer
@@ -44,7 +44,7 @@ _HOMES = {
     "TfidfVectorizer": "fastvec.tfidf",
     "Tokenizer": "fastvec.tokenizer",
     "WordVectors": "fastvec.word_vectors",
-    "config_context": "fastvec._engine.config",
+    "config_context": "fastvec._runtime.config",
     "from_sklearn": "fastvec.interop",
     "load": "fastvec.storage",
     "murmur3": "fastvec.hashing",
@@ -52,7 +52,7 @@ _HOMES = {
     "read_documents": "fastvec.files",
     "save": "fastvec.storage",
     "save_glove": "fastvec.exports",
-    "set_config": "fastvec._engine.config",
+    "set_config": "fastvec._runtime.config",
     "strip_accents_ascii": "sklearn.feature_extraction.text",
     "strip_accents_unicode": "sklearn.feature_extraction.text",
     "strip_tags": "sklearn.feature_extraction.text",

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_scalar
 
-from fastvec._engine.matrices import checked_csr
-from fastvec._engine.pmi import positive_pmi
+from fastvec._linalg.pmi import positive_pmi
+from fastvec._matrix.validation import checked_csr
 
 
 def ppmi(

@@ -6,15 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fastvec._base.weighted import WeightedVectorizer
-from fastvec._engine.analysis import Analysis
-from fastvec._engine.csr import Matrix
-from fastvec._engine.idf import Weights, lucene_idf
-from fastvec._engine.patterns import WORDS
-from fastvec._engine.rows import RowTransformer, RowWriter
-from fastvec._engine.sklearn_private import Interval
-from fastvec._kernels.counts import TermCounts
-from fastvec._kernels.weights import Tf, Weighting
+from fastvec._estimator.sklearn_private import Interval
+from fastvec._estimator.weighted import WeightedVectorizer
+from fastvec._matrix.csr import Matrix
+from fastvec._matrix.idf import Weights, lucene_idf
+from fastvec._matrix.rows import RowTransformer, RowWriter
+from fastvec._matrix.weights import Tf, Weighting
+from fastvec._terms.counts import TermCounts
+from fastvec._tokens.analysis import Analysis
+from fastvec._tokens.patterns import WORDS
 from fastvec.count import CountVectorizer
 
 

@@ -8,18 +8,18 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import metadata_routing
 
-from fastvec._base.learning import LearningVectorizer, Model
-from fastvec._base.text import TEXT_PARAMETERS
-from fastvec._engine.analysis import Analysis
-from fastvec._engine.csr import Matrix, sparse_dtype
-from fastvec._engine.id_store import IdStore
-from fastvec._engine.patterns import WORDS_OF_ANY_LENGTH
-from fastvec._engine.pruning import Pruning
-from fastvec._engine.sklearn_private import Interval, StrOptions
-from fastvec._engine.threads import Crew
-from fastvec._engine.window_weights import WindowRule, checked_weighting
-from fastvec._engine.windows import WindowTransformer, count_windows
-from fastvec._kernels.id_stream import IdCollector
+from fastvec._estimator.learning import LearningVectorizer, Model
+from fastvec._estimator.sklearn_private import Interval, StrOptions
+from fastvec._estimator.text import TEXT_PARAMETERS
+from fastvec._matrix.csr import Matrix, sparse_dtype
+from fastvec._matrix.id_store import IdStore
+from fastvec._matrix.window_weights import WindowRule, checked_weighting
+from fastvec._matrix.windows import WindowTransformer, count_windows
+from fastvec._runtime.threads import ThreadPool
+from fastvec._terms.id_stream import IdCollector
+from fastvec._terms.pruning import Pruning
+from fastvec._tokens.analysis import Analysis
+from fastvec._tokens.patterns import WORDS_OF_ANY_LENGTH
 from fastvec.count import CountVectorizer
 
 _SHARED = {*TEXT_PARAMETERS, "max_features", "vocabulary", "dtype"} - {"ngram_range"}
@@ -95,9 +95,9 @@ class CooccurrenceVectorizer(LearningVectorizer, BaseEstimator):
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
         """Learn the words and return the documents' co-occurrence matrix, reading them once."""
 
-        def count(crew: Crew, model: Model) -> Matrix:
+        def count(pool: ThreadPool, model: Model) -> Matrix:
             assert model.vocabulary is not None
-            return count_windows(crew, store.drain(), self._rule(), len(model.vocabulary.terms))
+            return count_windows(pool, store.drain(), self._rule(), len(model.vocabulary.terms))
 
         with IdStore() as store:
             return self._fit(raw_documents, store.append, count)

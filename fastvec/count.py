@@ -11,20 +11,20 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction import text as sklearn_text
 from sklearn.utils import check_array
 
-from fastvec._base.learning import LearningVectorizer, Model
-from fastvec._base.text import ANALYZERS
-from fastvec._engine.analysis import Analysis
-from fastvec._engine.counting import IdSource
-from fastvec._engine.csr import Matrix, sparse_dtype
-from fastvec._engine.idf import Weights
-from fastvec._engine.patterns import WORDS
-from fastvec._engine.pruning import DOCUMENTS, OCCURRENCES, Pruning
-from fastvec._engine.rows import RowTransformer, RowWriter
-from fastvec._engine.sklearn_private import refuse_counting_hooks
-from fastvec._engine.threads import Crew
-from fastvec._engine.vocabulary import Vocabulary
-from fastvec._kernels.rows import RowCollector, Rows
-from fastvec._kernels.weights import Tf, Weighting
+from fastvec._estimator.learning import LearningVectorizer, Model
+from fastvec._estimator.sklearn_private import refuse_counting_hooks
+from fastvec._estimator.text import ANALYZERS
+from fastvec._matrix.counting import IdSource
+from fastvec._matrix.csr import Matrix, sparse_dtype
+from fastvec._matrix.idf import Weights
+from fastvec._matrix.rows import RowTransformer, RowWriter
+from fastvec._matrix.weights import Tf, Weighting
+from fastvec._runtime.threads import ThreadPool
+from fastvec._terms.pruning import DOCUMENTS, OCCURRENCES, Pruning
+from fastvec._terms.row_counts import RowCollector, Rows
+from fastvec._terms.vocabulary import Vocabulary
+from fastvec._tokens.analysis import Analysis
+from fastvec._tokens.patterns import WORDS
 
 
 class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
@@ -99,13 +99,13 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
     def _fit_and_write(self, documents: Any, *, weighted: bool) -> Matrix:
         kept: deque[tuple[IdSource, Rows]] = deque()
 
-        def write(crew: Crew, model: Model) -> Matrix:
+        def write(pool: ThreadPool, model: Model) -> Matrix:
             assert model.vocabulary is not None
             pieces = deque((rows, source.columns) for source, rows in kept)
             kept.clear()
             width = len(model.vocabulary.terms)
             writer = self._writer(width, model.weights) if weighted else self._count_writer(width)
-            return writer.write(crew, pieces, drops=model.incomplete is not None)
+            return writer.write(pool, pieces, drops=model.incomplete is not None)
 
         return self._fit(documents, lambda *piece: kept.append(piece), write)
 

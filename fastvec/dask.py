@@ -10,16 +10,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fastvec._base.learning import LearningVectorizer, Model
-from fastvec._base.text import TextVectorizer
-from fastvec._engine.config import config_context
-from fastvec._engine.csr import Matrix, check_fit
-from fastvec._engine.extras import import_extra
-from fastvec._engine.pruning import Pruning
-from fastvec._engine.shards import Survivors, join_shards, merge_counts, prune_shard, split_counts
-from fastvec._engine.threads import Crew
-from fastvec._kernels.counts import TermCounts
-from fastvec._kernels.table import TermTable
+from fastvec._estimator.learning import LearningVectorizer, Model
+from fastvec._estimator.text import TextVectorizer
+from fastvec._matrix.csr import Matrix, check_fit
+from fastvec._runtime.config import config_context
+from fastvec._runtime.extras import import_extra
+from fastvec._runtime.threads import ThreadPool
+from fastvec._terms.counts import TermCounts
+from fastvec._terms.pruning import Pruning
+from fastvec._terms.shards import Survivors, join_shards, merge_counts, prune_shard, split_counts
+from fastvec._terms.table import TermTable
 from fastvec.cooccurrence import CooccurrenceVectorizer
 
 import_extra("dask", extra="dask", purpose="fastvec.dask")
@@ -76,8 +76,8 @@ def fit(vectorizer: Vectorizer, documents: Any, *, shards: int | None = None) ->
         merged.append(job.reduce("merge", _merge, pieces, _SHARDS_PER_MERGE))
     if fixed is None:
         survivors = job.compute([job.add("prune", partial(_prune, pruning), key) for key in merged])
-        with Crew() as crew:
-            counts, seen = join_shards(crew, survivors, pruning)
+        with ThreadPool() as pool:
+            counts, seen = join_shards(pool, survivors, pruning)
     else:
         (counts,), seen = job.compute(merged), len(fixed)
     vectorizer._adopt(vectorizer._model_of(counts, seen))
@@ -192,18 +192,18 @@ def _rereadable(partition: Any) -> Any:
 def _count(
     shards: int, vectorizer: LearningVectorizer, fixed: TermTable | None, documents: Any
 ) -> list[TermCounts]:
-    with Crew() as crew:
-        return split_counts(vectorizer._count(crew, documents, fixed)[0], shards)
+    with ThreadPool() as pool:
+        return split_counts(vectorizer._count(pool, documents, fixed)[0], shards)
 
 
 def _merge(*parts: TermCounts) -> TermCounts:
-    with Crew() as crew:
-        return merge_counts(crew, parts)
+    with ThreadPool() as pool:
+        return merge_counts(pool, parts)
 
 
 def _prune(pruning: Pruning, shard: TermCounts) -> Survivors:
-    with Crew() as crew:
-        return prune_shard(crew, shard, pruning)
+    with ThreadPool() as pool:
+        return prune_shard(pool, shard, pruning)
 
 
 def _vectorize(container: Any, vectorizer: Any, documents: Any) -> Matrix:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._engine.atomic import StrPath, atomic_write
-from fastvec._engine.matrices import checked_cooccurrence
-from fastvec._engine.slices import even_slices, row_slices
-from fastvec._engine.threads import Crew
-from fastvec._kernels.decimals import LONGEST_NUMBER, format_rows
+from fastvec._matrix.decimals import LONGEST_NUMBER, format_rows
+from fastvec._matrix.validation import checked_cooccurrence
+from fastvec._runtime.atomic import StrPath, atomic_write
+from fastvec._runtime.slices import even_slices, row_slices
+from fastvec._runtime.threads import ThreadPool
 
 # Readers of both formats end a word at white space or NUL, and UTF-8 has no lone surrogates.
 _UNWRITABLE = re.compile(r"[\s\x00\ud800-\udfff]")
@@ -67,9 +67,12 @@ def save_glove(
         return out
 
     slices = row_slices(np.append(0, np.diff(counts.indptr)[order].cumsum()))
-    with atomic_write(vocabulary_path, cooccurrence_path) as (vocabulary, pairs), Crew() as crew:
+    with (
+        atomic_write(vocabulary_path, cooccurrence_path) as (vocabulary, pairs),
+        ThreadPool() as pool,
+    ):
         vocabulary.writelines(b"%b %d\n" % (encoded[row], occurrences[row]) for row in order)
-        pairs.writelines(block.data for block in crew.map(records, slices))
+        pairs.writelines(block.data for block in pool.map(records, slices))
 
 
 def write_word2vec(
@@ -86,9 +89,9 @@ def write_word2vec(
         return b"".join([b"%b%b\n" % line for line in zip(encoded[rows], numbers, strict=True)])
 
     slices = even_slices(len(floats), _NUMBERS_PER_TASK // floats.shape[1] + 1)
-    with atomic_write(path) as (file,), Crew() as crew:
+    with atomic_write(path) as (file,), ThreadPool() as pool:
         file.write(b"%d %d\n" % floats.shape)
-        file.writelines(crew.map(lines, slices))
+        file.writelines(pool.map(lines, slices))
 
 
 def _as_bytes(rows: NDArray[np.float32]) -> list[bytes]:

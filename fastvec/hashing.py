@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction import text as sklearn_text
 
-from fastvec._base.text import ANALYZERS, TextVectorizer
-from fastvec._engine.analysis import Analysis
-from fastvec._engine.csr import Matrix, sparse_dtype
-from fastvec._engine.patterns import WORDS
-from fastvec._engine.rows import RowTransformer, RowWriter, float_dtype, norm_order
-from fastvec._kernels.murmur import Hasher, hash_all
-from fastvec._kernels.weights import Tf, Weighting
+from fastvec._estimator.text import ANALYZERS, TextVectorizer
+from fastvec._matrix.csr import Matrix, sparse_dtype
+from fastvec._matrix.rows import RowTransformer, RowWriter, float_dtype, norm_order
+from fastvec._matrix.weights import Tf, Weighting
+from fastvec._terms.murmur import Hasher, hash_all
+from fastvec._tokens.analysis import Analysis
+from fastvec._tokens.patterns import WORDS
 
 
 class HashingVectorizer(

@@ -9,10 +9,10 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.utils import check_scalar
 
-from fastvec._engine.extras import import_extra
-from fastvec._engine.matrices import checked_cooccurrence, checked_csr, column_terms
-from fastvec._engine.pmi import positive_pmi
-from fastvec._engine.ranking import largest, largest_of_rows
+from fastvec._linalg.pmi import positive_pmi
+from fastvec._matrix.validation import checked_cooccurrence, checked_csr, column_terms
+from fastvec._runtime.extras import import_extra
+from fastvec._similarity.ranking import largest, largest_of_rows
 from fastvec.cooccurrence import CooccurrenceVectorizer
 from fastvec.word_vectors import WordVectors
 

@@ -3,13 +3,13 @@
 from copy import copy
 from typing import Any
 
-from fastvec._base.learning import Model
-from fastvec._engine.idf import Weights, as_idf
-from fastvec._engine.patterns import WORDS
-from fastvec._engine.sklearn_private import fitted_transformer
-from fastvec._engine.to_sklearn import CARRIED, own_parameters, refuse_replaced_methods
-from fastvec._engine.vocabulary import Vocabulary, in_column_order
-from fastvec._kernels.table import TermTable
+from fastvec._estimator.learning import Model
+from fastvec._estimator.sklearn_private import fitted_transformer
+from fastvec._estimator.to_sklearn import CARRIED, own_parameters, refuse_replaced_methods
+from fastvec._matrix.idf import Weights, as_idf
+from fastvec._terms.table import TermTable
+from fastvec._terms.vocabulary import Vocabulary, in_column_order
+from fastvec._tokens.patterns import WORDS
 from fastvec.count import CountVectorizer
 from fastvec.hashing import HashingVectorizer
 from fastvec.tfidf import TfidfVectorizer

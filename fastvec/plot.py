@@ -10,9 +10,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
-from fastvec._engine.extras import import_extra
-from fastvec._engine.matrices import checked_cooccurrence, checked_csr
-from fastvec._engine.ranking import largest
+from fastvec._matrix.validation import checked_cooccurrence, checked_csr
+from fastvec._runtime.extras import import_extra
+from fastvec._similarity.ranking import largest
 from fastvec.word_vectors import WordVectors
 
 if TYPE_CHECKING:

@@ -7,16 +7,16 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.feature_extraction import text as sklearn_text
 
-from fastvec._base.text import ANALYZERS
-from fastvec._base.weighted import WeightedVectorizer
-from fastvec._engine.csr import Matrix
-from fastvec._engine.idf import SCHEMES, Weights, named_idf, sklearn_idf
-from fastvec._engine.patterns import WORDS
-from fastvec._engine.rows import RowWriter, float_dtype, norm_order
-from fastvec._engine.sklearn_private import StrOptions
-from fastvec._engine.to_sklearn import READ_ONLY, read_only_transformer
-from fastvec._kernels.counts import TermCounts
-from fastvec._kernels.weights import Tf, Weighting
+from fastvec._estimator.sklearn_private import StrOptions
+from fastvec._estimator.text import ANALYZERS
+from fastvec._estimator.to_sklearn import READ_ONLY, read_only_transformer
+from fastvec._estimator.weighted import WeightedVectorizer
+from fastvec._matrix.csr import Matrix
+from fastvec._matrix.idf import SCHEMES, Weights, named_idf, sklearn_idf
+from fastvec._matrix.rows import RowWriter, float_dtype, norm_order
+from fastvec._matrix.weights import Tf, Weighting
+from fastvec._terms.counts import TermCounts
+from fastvec._tokens.patterns import WORDS
 
 # The switches that each of our parameters overrides, with their defaults.
 _OVERRIDDEN = {

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from fastvec._engine.folding import Folding, Form
-from fastvec._engine.patterns import WORDS
-from fastvec._engine.sklearn_private import StrOptions
-from fastvec._engine.token_rules import NativeTokenizer, TokenRules, word_stemmer
+from fastvec._estimator.sklearn_private import StrOptions
+from fastvec._tokens.folding import Folding, Form
+from fastvec._tokens.patterns import WORDS
+from fastvec._tokens.token_rules import NativeTokenizer, TokenRules, word_stemmer
 
 
 class Tokenizer(NativeTokenizer, BaseEstimator):

@@ -14,17 +14,17 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from fastvec._base.text import TEXT_PARAMETERS
-from fastvec._engine.atomic import StrPath
-from fastvec._engine.blocks import BlockSource
-from fastvec._engine.decomposition import decompose
-from fastvec._engine.documents import as_objects, open_documents
-from fastvec._engine.matrices import checked_csr
-from fastvec._engine.patterns import WORDS_OF_ANY_LENGTH
-from fastvec._engine.pmi import positive_pmi
-from fastvec._engine.product import Floats, weighted_means
-from fastvec._engine.ranking import cosines, largest, unit
-from fastvec._engine.sklearn_private import Interval, StrOptions
+from fastvec._documents.blocks import BlockSource
+from fastvec._documents.containers import as_objects, open_documents
+from fastvec._estimator.sklearn_private import Interval, StrOptions
+from fastvec._estimator.text import TEXT_PARAMETERS
+from fastvec._linalg.pmi import positive_pmi
+from fastvec._linalg.product import Floats, weighted_means
+from fastvec._linalg.svd import decompose
+from fastvec._matrix.validation import checked_csr
+from fastvec._runtime.atomic import StrPath
+from fastvec._similarity.ranking import cosines, largest, unit
+from fastvec._tokens.patterns import WORDS_OF_ANY_LENGTH
 from fastvec.cooccurrence import CooccurrenceVectorizer
 from fastvec.count import CountVectorizer
 from fastvec.exports import write_word2vec

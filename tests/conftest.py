@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fastvec._kernels import simd
+from fastvec._runtime import simd
 
 # For `bench`, which is not installed. It goes last, so that an installed fastvec is the one tested.
 sys.path.append(str(Path(__file__).parent.parent))

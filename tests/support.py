@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction import text as sklearn_text
 
 import fastvec
-from fastvec._engine import patterns, threads
+from fastvec._runtime import threads
+from fastvec._tokens import patterns
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
 

@@ -26,12 +26,12 @@ from fastvec import (
     config_context,
     murmur3,
 )
-from fastvec._engine import shards
-from fastvec._engine.config import thread_count
-from fastvec._engine.pruning import Pruning
-from fastvec._engine.threads import Crew
-from fastvec._kernels.counts import TermCounts
-from fastvec._kernels.table import TermTable
+from fastvec._runtime.config import thread_count
+from fastvec._runtime.threads import ThreadPool
+from fastvec._terms import shards
+from fastvec._terms.counts import TermCounts
+from fastvec._terms.pruning import Pruning
+from fastvec._terms.table import TermTable
 from fastvec.dask import fit, transform
 
 DOCUMENTS = corpus(300)
@@ -80,10 +80,13 @@ def test_shards_follow_murmur3_and_steps_leave_their_inputs_alone():
     for number, piece in enumerate(pieces):
         assert piece.terms.strings() == [w for w in WORDS if murmur3(w) % 2**32 % 3 == number]
     before, pruning = pickle.dumps(pieces), Pruning(max_features=2)
-    shards.merge_counts(Crew(), pieces)
-    survivors = [shards.prune_shard(Crew(), piece, pruning) for piece in pieces]
+    shards.merge_counts(ThreadPool(), pieces)
+    survivors = [shards.prune_shard(ThreadPool(), piece, pruning) for piece in pieces]
     assert max(len(shard.counts.terms) for shard in survivors) == 2
-    assert shards.join_shards(Crew(), survivors, pruning).counts.terms.strings() == ["Zz", "aa"]
+    assert shards.join_shards(ThreadPool(), survivors, pruning).counts.terms.strings() == [
+        "Zz",
+        "aa",
+    ]
     assert pickle.dumps(pieces) == before
 
 

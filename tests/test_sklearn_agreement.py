@@ -25,7 +25,7 @@ from support import (
 
 import fastvec
 from fastvec import CountVectorizer, HashingVectorizer, TfidfVectorizer
-from fastvec._engine import patterns
+from fastvec._tokens import patterns
 
 CLASSES = [CountVectorizer, TfidfVectorizer, HashingVectorizer]
 ANALYZERS = ["word", "char", "char_wb", str.split]

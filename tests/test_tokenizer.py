@@ -30,7 +30,7 @@ from fastvec import (
     Tokenizer,
     config_context,
 )
-from fastvec._engine.patterns import WORDS
+from fastvec._tokens.patterns import WORDS
 
 FORMS = ["NFC", "NFD", "NFKC", "NFKD"]
 

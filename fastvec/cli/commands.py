@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import fastvec
-from fastvec._engine.folding import Folding
+from fastvec._tokens.folding import Folding
 from fastvec.cli import summary
 from fastvec.cli.arguments import JOBS, UsageError
 from fastvec.cli.models import build_model

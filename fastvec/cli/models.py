@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import fastvec
-from fastvec._engine.folding import Folding
+from fastvec._tokens.folding import Folding
 from fastvec.cli.arguments import Job, UsageError, flag
 
 _OF_TOKENIZER = ("normalize", "stemmer", "split_unspaced")

@@ -13,7 +13,7 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 
 import fastvec
-from fastvec._engine.atomic import atomic_write
+from fastvec._runtime.atomic import atomic_write
 from fastvec.cli.arguments import UsageError
 from fastvec.files import Corpus
 

@@ -4,7 +4,7 @@ import codecs
 import os
 from collections.abc import Iterable
 
-from fastvec._engine.atomic import StrPath
+from fastvec._runtime.atomic import StrPath
 from fastvec.files.corpus import FORMATS, Corpus
 from fastvec.files.sources import find_sources
 from fastvec.files.table import Options

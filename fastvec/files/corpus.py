@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from typing import Any
 
-from fastvec._engine.blocks import BlockSource
-from fastvec._engine.documents import iter_documents
+from fastvec._documents.blocks import BlockSource
+from fastvec._documents.containers import iter_documents
 from fastvec.files.delimited import DelimitedTable
 from fastvec.files.json_lines import JsonTable
 from fastvec.files.parquet import ParquetTable

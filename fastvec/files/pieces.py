@@ -10,7 +10,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from fastvec._engine.threads import Crew
+from fastvec._runtime.threads import ThreadPool
 from fastvec.files.sources import open_copy
 from fastvec.files.table import SAMPLE_ROWS, Reader, Table, as_tuples, file_arguments
 from fastvec.files.text import read_lines, with_lf
@@ -56,8 +56,8 @@ class TextTable(Table):
         return head[:HEAD_BYTES].decode(errors="ignore")  # It may end within a character.
 
     def _select(self, columns: str, read: Reader) -> Iterator[Any]:
-        with Crew() as crew:
-            for batches in crew.map(
+        with ThreadPool() as pool:
+            for batches in pool.map(
                 lambda piece: self._read(piece, columns, "", read), self._pieces(PIECE_BYTES)
             ):
                 yield from batches

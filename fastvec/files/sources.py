@@ -18,8 +18,8 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, BinaryIO
 
-from fastvec._engine.threads import Crew
-from fastvec._kernels.small_files import BATCH_FILES, read_small_files
+from fastvec._runtime.threads import ThreadPool
+from fastvec.files.small_files import BATCH_FILES, read_small_files
 
 STANDARD_INPUT = "-"
 
@@ -107,8 +107,8 @@ def read_each(sources: Iterator[Source]) -> Iterator[tuple[Source, bytes]]:
         return zip(batch, read_small_files(list(batch.values())), strict=True)
 
     batches = iter(lambda: {source: source.c_path for source in islice(sources, BATCH_FILES)}, {})
-    with Crew() as crew:
-        for source, data in chain.from_iterable(crew.map(read_batch, batches)):
+    with ThreadPool() as pool:
+        for source, data in chain.from_iterable(pool.map(read_batch, batches)):
             if data is None:
                 with source.open() as file:
                     data = file.read()

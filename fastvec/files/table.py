@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from fastvec._engine.config import thread_count
-from fastvec._engine.extras import import_extra
-from fastvec._kernels.arrow import ArrowColumn, ArrowStrings
+from fastvec._documents.arrow import ArrowColumn, ArrowStrings
+from fastvec._runtime.config import thread_count
+from fastvec._runtime.extras import import_extra
 from fastvec.files.messages import listing, option
 from fastvec.files.sources import Source
 

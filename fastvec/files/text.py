@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from fastvec._engine.blocks import Utf8Block
-from fastvec._kernels.lines import first_invalid_utf8, line_bounds
+from fastvec._documents.blocks import Utf8Block
+from fastvec.files.lines import first_invalid_utf8, line_bounds
 from fastvec.files.messages import option
 from fastvec.files.sources import Source
 

@@ -4,9 +4,9 @@ import os
 from typing import Any
 
 import fastvec
-from fastvec._base.learning import LearningVectorizer
-from fastvec._engine.atomic import StrPath
-from fastvec._engine.planning import OVERRIDABLE
+from fastvec._estimator.learning import LearningVectorizer
+from fastvec._estimator.planning import OVERRIDABLE
+from fastvec._runtime.atomic import StrPath
 from fastvec.storage.archive import (
     Arrays,
     UnreadableError,

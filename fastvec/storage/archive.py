@@ -14,8 +14,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._engine.atomic import StrPath, atomic_write
-from fastvec._engine.threads import Crew
+from fastvec._runtime.atomic import StrPath, atomic_write
+from fastvec._runtime.threads import ThreadPool
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -139,5 +139,5 @@ def _dtype_and_shape(entry: Any) -> tuple[np.dtype[Any], list[int]]:
 def _checksums(arrays: Mapping[str, NDArray[Any]]) -> list[int]:
     if sum(array.nbytes for array in arrays.values()) < _LEAST_FOR_THREADS:
         return [zlib.crc32(array.data) for array in arrays.values()]
-    with Crew() as crew:
-        return list(crew.map(lambda array: zlib.crc32(array.data), arrays.values()))
+    with ThreadPool() as pool:
+        return list(pool.map(lambda array: zlib.crc32(array.data), arrays.values()))

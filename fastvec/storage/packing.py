@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._kernels.arrays import narrowest
-from fastvec._kernels.counts import TermCounts
-from fastvec._kernels.table import TermTable, unpack
+from fastvec._runtime.arrays import narrowest
+from fastvec._terms.counts import TermCounts
+from fastvec._terms.table import TermTable, unpack
 from fastvec.storage.archive import Arrays, field, require, take
 
 _MOST_COUNTED = 2**62  # More can be added to this without overflow.

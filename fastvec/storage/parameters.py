@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._engine.patterns import WORDS, WORDS_OF_ANY_LENGTH, DefaultPattern
+from fastvec._tokens.patterns import WORDS, WORDS_OF_ANY_LENGTH, DefaultPattern
 from fastvec.storage.archive import canonical_json, damaged, field, require
 
 _PLAIN = frozenset({type(None), bool, int, str})

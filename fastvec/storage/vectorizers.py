@@ -4,15 +4,15 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
-from fastvec._base.learning import UNCOUNTED, LearningVectorizer, Model
-from fastvec._base.weighted import WeightedVectorizer
-from fastvec._engine.counting import copy_counts
-from fastvec._engine.idf import SCHEMES, Weights
-from fastvec._engine.pruning import sort_terms
-from fastvec._engine.running_counts import RunningCounts
-from fastvec._engine.same_settings import editable_settings
-from fastvec._engine.threads import Crew
-from fastvec._engine.vocabulary import Vocabulary
+from fastvec._estimator.learning import UNCOUNTED, LearningVectorizer, Model
+from fastvec._estimator.running_counts import RunningCounts
+from fastvec._estimator.same_settings import editable_settings
+from fastvec._estimator.weighted import WeightedVectorizer
+from fastvec._matrix.idf import SCHEMES, Weights
+from fastvec._runtime.threads import ThreadPool
+from fastvec._terms.merging import copy_counts
+from fastvec._terms.pruning import sort_terms
+from fastvec._terms.vocabulary import Vocabulary
 from fastvec.bm25 import BM25Vectorizer
 from fastvec.storage.archive import Arrays, damaged, field, require, take
 from fastvec.storage.packing import pack_counts, pack_terms, unpack_counts, unpack_terms
@@ -110,8 +110,8 @@ def _pack_running(
     if vocabulary and len(vocabulary.terms) == len(counts.terms):
         return {"fixed": fixed, "counts": None}  # Nothing was pruned, so the vocabulary has them.
     if not fixed and len(counts.terms):
-        with Crew() as crew:  # The order of arrival depends on batches and threads.
-            counts, _ = sort_terms(crew, counts)
+        with ThreadPool() as pool:  # The order of arrival depends on batches and threads.
+            counts, _ = sort_terms(pool, counts)
     pack_terms(counts.terms, arrays, "running")
     return {"fixed": fixed, "counts": pack_counts(counts, arrays, "running")}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._kernels.table import TermTable
+from fastvec._terms.table import TermTable
 from fastvec.storage.archive import Arrays, field, require, take
 from fastvec.storage.packing import pack_terms, unpack_terms
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from fastvec._engine import progress
+from fastvec._documents import progress
 from fastvec.cli import main
 from fastvec.cli.terminal import width
 

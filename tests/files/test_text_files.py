@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fastvec import read_documents
-from fastvec._engine.blocks import Utf8Block
+from fastvec._documents.blocks import Utf8Block
 from fastvec.files import corpus as corpus_module
 
 LINES = ["Crème brûlée", "", "  ", "猫 and a\x0bform\u2028feed", "last"]

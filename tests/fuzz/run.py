@@ -12,10 +12,13 @@ sys.path.append(str(Path(__file__).parent.parent))
 with atheris.instrument_imports(include=["fastvec"]):
     from targets import TARGETS
 
-    from fastvec._engine import alphabets, planning
+    from fastvec._estimator import planning
+    from fastvec._tokens import character_rules
 
 # Building an alphabet takes longer than a run, and the targets use more than are usually kept.
-planning.alphabet_for = alphabets.alphabet_for = lru_cache(256)(alphabets.Alphabet)
+planning.character_table_for = character_rules.character_table_for = lru_cache(256)(
+    character_rules.CharacterTable
+)
 
 name, *options = sys.argv[1:]
 target, seeds = TARGETS[name]

@@ -5,7 +5,7 @@ import random
 import pytest
 from targets import TARGETS
 
-from fastvec._kernels import simd
+from fastvec._runtime import simd
 
 
 @pytest.mark.parametrize("name", TARGETS)

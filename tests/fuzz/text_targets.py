@@ -10,9 +10,9 @@ from choices import Choices
 from support import SKLEARN_PATTERN, assert_finds, assert_identical, assert_matches, twin
 
 from fastvec import CountVectorizer, HashingVectorizer, Tokenizer
-from fastvec._engine.pattern_shapes import recognize
-from fastvec._engine.patterns import WORDS
-from fastvec._kernels import simd
+from fastvec._runtime import simd
+from fastvec._tokens.pattern_shapes import recognize
+from fastvec._tokens.patterns import WORDS
 
 PATTERNS = [WORDS, SKLEARN_PATTERN, r"\S+", r"\b[\w-]{3,5}\b"]
 NGRAMS = [(1, 1), (1, 1), (1, 2), (2, 3), (3, 5)]

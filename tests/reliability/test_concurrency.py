@@ -16,7 +16,7 @@ from sklearn.base import clone
 from support import assert_well_formed
 
 import fastvec
-from fastvec._base import learning
+from fastvec._estimator import learning
 
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
 

@@ -10,8 +10,8 @@ import pytest
 from support import assert_finds, assert_finds_as_sklearn, noise
 
 from fastvec import CooccurrenceVectorizer, CountVectorizer, HashingVectorizer, Tokenizer
-from fastvec._engine.folding import Folding
-from fastvec._engine.patterns import WORDS, WORDS_OF_ANY_LENGTH
+from fastvec._tokens.folding import Folding
+from fastvec._tokens.patterns import WORDS, WORDS_OF_ANY_LENGTH
 
 
 @pytest.mark.parametrize(

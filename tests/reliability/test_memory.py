@@ -17,7 +17,7 @@ import pytest
 from calls import ALL_CASES, CALLS, CASES, NEW, OLD, contents, expected, fitted
 
 import fastvec
-from fastvec._engine import blas
+from fastvec._linalg import blas
 
 needs_plain_linux = pytest.mark.skipif(
     sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),

@@ -1,1 +1,0 @@
-"""The base classes of the public vectorizers: text, then learning, then weighted."""

@@ -1,0 +1,1 @@
+"""Documents: from the user's containers to chunks that any thread can read."""

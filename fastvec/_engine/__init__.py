@@ -1,1 +1,0 @@
-"""Turns parameters into a plan, batches documents, runs threads and prunes vocabularies."""

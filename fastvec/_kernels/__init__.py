@@ -1,1 +1,0 @@
-"""The compiled loops. They know nothing of scikit-learn or of parameter names."""

@@ -1,5 +1,0 @@
-from fastvec._kernels.spans import SpanSink
-from fastvec._kernels.table import TermTable
-
-class StopFilter(SpanSink):
-    def __init__(self, stop_words: TermTable, sink: SpanSink, *, leaves_gaps: bool) -> None: ...

@@ -1,0 +1,1 @@
+"""Linear algebra: PPMI, sparse products and SVD."""

@@ -1,0 +1,1 @@
+"""Matrices: rows, windows, weights and CSR."""

@@ -1,0 +1,56 @@
+"""Inverse document frequencies."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._terms.counts import TermCounts
+from fastvec._terms.pruning import DOCUMENTS, OCCURRENCES
+
+_LOGARITHMS = {"ln": np.log, "log2": np.log2, "log10": np.log10}
+SCHEMES = frozenset({*_LOGARITHMS, "collection"})
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """What a weighting vectorizer fixes in `fit`. The settings are plain numbers and strings."""
+
+    idf: NDArray[Any] | None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def as_idf(values: Any) -> NDArray[Any]:
+    """Weights that a user assigned, in a form that the kernels read."""
+    narrow = getattr(values, "dtype", None) == np.float32
+    idf = np.require(values, np.float32 if narrow else np.float64, ["C", "A", "E"])
+    if idf.ndim != 1:
+        raise ValueError(f"idf_ must have one weight for each term; got shape {idf.shape}.")
+    return idf
+
+
+def sklearn_idf(counts: TermCounts, smooth: bool, dtype: Any) -> NDArray[Any]:
+    """ln(N / df) + 1, where smoothing adds a document that has every term."""
+    idf = counts.view()[:, DOCUMENTS].astype(dtype)
+    idf += int(smooth)
+    np.log(np.divide(counts.documents + int(smooth), idf, out=idf), out=idf)
+    idf += 1
+    return idf
+
+
+def named_idf(counts: TermCounts, scheme: str, dtype: Any) -> NDArray[Any]:
+    """A term that was never seen weighs nothing."""
+    frequencies = counts.view()[:, OCCURRENCES if scheme == "collection" else DOCUMENTS]
+    seen = frequencies > 0
+    idf = np.zeros(len(frequencies), dtype)
+    if scheme == "collection":
+        idf[seen] = 1 / frequencies[seen]
+    else:
+        idf[seen] = _LOGARITHMS[scheme](counts.documents / frequencies[seen])
+    return idf
+
+
+def lucene_idf(counts: TermCounts, dtype: Any) -> NDArray[Any]:
+    df = counts.view()[:, DOCUMENTS]
+    return np.log1p((counts.documents - df + 0.5) / (df + 0.5)).astype(dtype, copy=False)

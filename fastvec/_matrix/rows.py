@@ -1,0 +1,157 @@
+"""From documents, or from rows that are already counted, to a document-term matrix."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fastvec._documents.text import Chunk
+from fastvec._matrix.csr import Arrays, Matrix, allocate, as_matrix, check_fit, sparse_dtype
+from fastvec._matrix.weights import Weighting
+from fastvec._runtime.arrays import Ids
+from fastvec._runtime.threads import PerThread, ThreadPool
+from fastvec._terms.row_counts import RowCollector, Rows
+from fastvec._terms.spans import Numbering
+from fastvec._tokens.analysis import SMALLEST_CHUNK, Analysis
+
+_BATCH_SIZE = 1 << 21  # Stored values and rows in a batch: about 25 MB.
+
+Piece = tuple[Rows, Ids | None]  # Rows, and the column of each id if that is not the id.
+
+
+class RowWriter:
+    """Writes rows into a matrix, with their weights."""
+
+    def __init__(
+        self,
+        weighting: Weighting,
+        dtype: Any,
+        *,
+        stores_zeros: bool = True,
+        checks_nan: bool = False,
+    ) -> None:
+        self.weighting, self.dtype = weighting, sparse_dtype(dtype)
+        self.stores_zeros, self.checks_nan = stores_zeros, checks_nan
+        self._written: Any = np.dtype(np.int64 if self.dtype.kind in "biu" else np.float64)
+        if self.dtype == np.float32:
+            self._written = self.dtype
+
+    def write_one(self, rows: Rows) -> Matrix:
+        arrays = allocate(rows.documents, rows.entries, self._written)
+        self.weighting.write(rows, arrays, 0, 0)
+        return self._finish(arrays)
+
+    def write(self, pool: ThreadPool, pieces: deque[Piece], *, drops: bool = False) -> Matrix:
+        """Empties `pieces` as it goes, to free them. `drops` says that some ids have no column."""
+        if drops:  # The matrix's size is not known until they are gone.
+            pool.run(_renumber, pieces)
+        arrays = allocate(
+            sum(rows.documents for rows, _ in pieces),
+            sum(rows.entries for rows, _ in pieces),
+            self._written,
+        )
+
+        def tasks() -> Iterator[tuple[Piece, int, int]]:
+            row = entry = 0
+            while pieces:
+                rows, columns = pieces.popleft()
+                task = (rows, None if drops else columns), row, entry
+                row, entry = row + rows.documents, entry + rows.entries
+                yield task
+
+        def write_piece(task: tuple[Piece, int, int]) -> None:
+            piece, row, entry = task
+            self.weighting.write(_renumber(piece), arrays, row, entry)
+
+        pool.run(write_piece, tasks())
+        return self._finish(arrays)
+
+    def _finish(self, arrays: Arrays) -> Matrix:
+        if self.checks_nan and np.isnan(arrays[0]).any():
+            raise ValueError(
+                "A row cannot be normalized, because idf_ holds infinity or NaN for one of its "
+                "terms. With smooth_idf=False, a term that fit never saw has an infinite idf."
+            )
+        if self._written != self.dtype:
+            check_fit(arrays[0], self.dtype)
+            arrays = (arrays[0].astype(self.dtype), *arrays[1:])
+        matrix = as_matrix(arrays, self.weighting.width)
+        if not self.stores_zeros and not arrays[0].all():
+            matrix.eliminate_zeros()
+        return matrix
+
+
+class RowTransformer:
+    """Vectorizes documents into fixed columns. Any number of threads may call it."""
+
+    def __init__(
+        self,
+        analysis: Analysis,
+        numbering: Numbering,
+        writer: RowWriter,
+        unweighted: RowWriter | None = None,
+    ) -> None:
+        self.analysis, self._numbering = analysis, numbering
+        self.writer, self.unweighted = writer, unweighted or writer
+        self._idle: list[Callable[[Any], Rows]] = []  # Pipelines that small calls take turns with.
+
+    def transform(self, documents: Any, *, weighted: bool = True) -> Matrix:
+        writer = self.writer if weighted else self.unweighted
+        chunks = self.analysis.chunks(documents)
+        first = next(chunks)
+        if first.size < SMALLEST_CHUNK and self.analysis.stem is None:
+            next(chunks, None)
+            try:
+                run = self._idle.pop()
+            except IndexError:
+                run = self._pipeline()
+            rows = run(first)
+            self._idle.append(run)  # But not after an error, which may leave it mid-document.
+            return writer.write_one(rows)
+        with ThreadPool() as pool:
+            pieces: deque[Piece] = deque(self._pieces(pool, chain([first], chunks)))
+            return writer.write(pool, pieces)
+
+    def batches(self, documents: Any) -> Iterator[Matrix]:
+        return self._batches(self.analysis.chunks(documents))
+
+    def _batches(self, chunks: Iterable[Chunk]) -> Iterator[Matrix]:
+        with ThreadPool() as pool:
+            pieces: deque[Piece] = deque()
+            size = 0
+            for piece in self._pieces(pool, chunks):
+                pieces.append(piece)
+                size += piece[0].entries + piece[0].documents
+                if size >= _BATCH_SIZE:
+                    size = 0
+                    yield self.writer.write(pool, pieces)
+            if size:
+                yield self.writer.write(pool, pieces)
+
+    def _pieces(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterator[Piece]:
+        pipelines = PerThread(self._pipeline)
+        return pool.map(
+            lambda task: (pipelines.get()(task), None), self.analysis.tasks(pool, chunks)
+        )
+
+    def _pipeline(self) -> Callable[[Any], Rows]:
+        return self.analysis.pipeline(RowCollector(self._numbering))
+
+
+def float_dtype(dtype: Any) -> type[np.floating[Any]]:
+    return np.float32 if np.dtype(dtype) == np.float32 else np.float64
+
+
+def norm_order(norm: str | None) -> int:
+    if norm not in (None, "l1", "l2"):
+        raise ValueError(f"norm must be 'l1', 'l2' or None; got {norm!r}.")
+    return (None, "l1", "l2").index(norm)
+
+
+def _renumber(piece: Piece) -> Rows:
+    rows, columns = piece
+    if columns is not None:
+        rows.renumber(columns)
+    return rows

@@ -1,0 +1,29 @@
+from enum import IntEnum
+from typing import Any
+
+from numpy.typing import NDArray
+
+from fastvec._terms.row_counts import Rows
+
+class Tf(IntEnum):
+    COUNT = 0
+    BINARY = 1
+    LOGARITHMIC = 2
+    FREQUENCY = 3
+    SATURATING = 4
+
+class Weighting:
+    width: int
+    idf: NDArray[Any] | None
+    def __init__(
+        self,
+        width: int,
+        tf: Tf = ...,
+        idf: NDArray[Any] | None = None,
+        norm: int = 0,
+        base: float = 0,
+        slope: float = 0,
+    ) -> None: ...
+    def write(
+        self, rows: Rows, arrays: tuple[NDArray[Any], ...], first_row: int, first_entry: int
+    ) -> None: ...

@@ -1,0 +1,1 @@
+"""How work runs: threads, memory, interrupts, vector instructions and configuration."""

@@ -1,0 +1,26 @@
+cimport cython
+
+
+@cython.final
+cdef class Buffer:
+    cdef char* data
+    cdef Py_ssize_t capacity
+    cdef void* mapping  # Where a large buffer's pages came from; NULL for a small one.
+
+    cdef void* reserve(self, Py_ssize_t size, Py_ssize_t keep=*) except NULL nogil
+    cdef Buffer grown(self, Py_ssize_t size, Py_ssize_t keep)
+    cdef int move(self, Py_ssize_t size, Py_ssize_t keep) except -1
+    cdef void release(self) noexcept nogil
+
+
+@cython.final
+cdef class Arena:
+    cdef Buffer slab
+    cdef Py_ssize_t used
+    cdef Py_ssize_t stored
+
+    cdef char* place(self, Py_ssize_t size) except NULL
+    cdef object array(self, const void* source, Py_ssize_t count, object dtype)
+
+
+cdef void* address(object array, Py_ssize_t count, Py_ssize_t itemsize) except NULL

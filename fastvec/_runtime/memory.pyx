@@ -1,0 +1,153 @@
+"""Owns the kernels' memory: one checked way to grow a buffer, and an arena for results."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_FillInfo, PyBuffer_Release
+from cpython.buffer cimport PyObject_GetBuffer
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy
+
+from fastvec._runtime.interrupt cimport poll_interrupt
+from fastvec._runtime.simd cimport ask_for_huge_pages
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    ctypedef struct PyObjectArenaAllocator:
+        void* ctx
+        void* (*alloc)(void* ctx, size_t size) noexcept nogil
+        void (*free)(void* ctx, void* address, size_t size) noexcept nogil
+
+    void PyObject_GetArenaAllocator(PyObjectArenaAllocator* allocator)
+
+cdef extern from *:
+    # AddressSanitizer sees an overrun only if it leaves a block that came from malloc.
+    const bint SANITIZED "FASTVEC_SANITIZE"
+
+cdef enum:
+    HUGE_PAGE = 1 << 21
+    LARGE = HUGE_PAGE // 2
+    LONG_COPY = 1 << 25  # Into fresh pages, a gigabyte can take a second.
+    PADDING = 256  # Vector loads may run this far past a result.
+
+# Python's portable mmap. Unlike malloc, it gives pages back to the system when they are freed,
+# so a result can take the place of the pieces that it is made from.
+cdef PyObjectArenaAllocator pages
+PyObject_GetArenaAllocator(&pages)
+
+
+@cython.final
+cdef class Buffer:
+    """Bytes that grow on demand, and are freed with the object."""
+
+    def __dealloc__(self):
+        self.release()
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        # A buffer that may have been exported must not `reserve` again, but be replaced: `grown`.
+        PyBuffer_FillInfo(view, self, self.data, self.capacity, False, flags)
+
+    cdef void* reserve(self, Py_ssize_t size, Py_ssize_t keep=0) except NULL nogil:
+        """Make room for `size` bytes, of which the first `keep` hold what they held."""
+        cdef void* mapping = NULL
+        cdef char* data = NULL
+        if size <= self.capacity and self.data:
+            return self.data
+        if keep > LONG_COPY:
+            with gil:
+                self.move(size, keep)
+            return self.data
+        if not SANITIZED or keep > 4096:  # Without room to spare, appending is quadratic.
+            size = max(size, next_size(self.capacity), 64)
+        if SANITIZED or size < LARGE:
+            data = <char*>malloc(size)
+        else:
+            size = (size + HUGE_PAGE - 1) & -HUGE_PAGE
+            mapping = pages.alloc(pages.ctx, size + HUGE_PAGE)
+            if mapping:
+                data = <char*>mapping + (-<size_t>mapping & (HUGE_PAGE - 1))
+                ask_for_huge_pages(data, size)
+        if not data:
+            with gil:
+                raise MemoryError(f"Unable to allocate {size} bytes.")
+        if keep:
+            memcpy(data, self.data, keep)
+        self.release()
+        self.data, self.capacity, self.mapping = data, size, mapping
+        return data
+
+    cdef Buffer grown(self, Py_ssize_t size, Py_ssize_t keep):
+        cdef Buffer larger = Buffer()
+        larger.reserve(max(size, next_size(self.capacity)))
+        if keep:
+            with nogil:
+                copy_long(larger.data, self.data, keep)
+        return larger
+
+    cdef int move(self, Py_ssize_t size, Py_ssize_t keep) except -1:
+        """`reserve`, in a way that Ctrl-C can stop with nothing changed or lost."""
+        cdef Buffer larger = self.grown(size, keep)
+        self.data, larger.data = larger.data, self.data
+        self.capacity, larger.capacity = larger.capacity, self.capacity
+        self.mapping, larger.mapping = larger.mapping, self.mapping
+        with nogil:
+            larger.release()
+        return 0
+
+    cdef void release(self) noexcept nogil:
+        if self.mapping:
+            pages.free(pages.ctx, self.mapping, self.capacity + HUGE_PAGE)
+        else:
+            free(self.data)
+        self.data, self.capacity, self.mapping = NULL, 0, NULL
+
+
+@cython.final
+cdef class Arena:
+    """Packs one thread's results into huge pages, each freed with the last result on it."""
+
+    cdef char* place(self, Py_ssize_t size) except NULL:
+        """Room for `size` bytes and some padding, which lasts as long as today's `slab`."""
+        size = (size + PADDING) & -8
+        if self.slab is None or self.used + size > self.slab.capacity:
+            self.slab, self.used = Buffer(), 0
+            alone = SANITIZED or self.stored < LARGE // 4
+            self.slab.reserve(size if alone else max(size, 2 * HUGE_PAGE))
+        self.used += size
+        self.stored += size
+        return self.slab.data + self.used - size
+
+    cdef object array(self, const void* source, Py_ssize_t count, object dtype):
+        """A copy of `count` items as a NumPy array."""
+        cdef Py_ssize_t size = count * np.dtype(dtype).itemsize
+        cdef char* copy = self.place(size)
+        if size:
+            with nogil:
+                copy_long(copy, <const char*>source, size)
+        return np.frombuffer(self.slab, dtype, count, copy - self.slab.data)
+
+
+cdef int copy_long(char* target, const char* source, Py_ssize_t size) except -1 nogil:
+    while size > LONG_COPY:
+        memcpy(target, source, LONG_COPY)
+        target, source, size = target + LONG_COPY, source + LONG_COPY, size - LONG_COPY
+        poll_interrupt()
+    memcpy(target, source, size)
+    return 0
+
+
+cdef inline Py_ssize_t next_size(Py_ssize_t capacity) noexcept nogil:
+    """A page costs nothing until it is touched, while each move touches every page anew."""
+    return 4 * capacity if LARGE // 16 <= capacity < 64 * HUGE_PAGE else 2 * capacity
+
+
+cdef void* address(object array, Py_ssize_t count, Py_ssize_t itemsize) except NULL:
+    """Where the items of a NumPy array start; a typed memoryview costs five times as much."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    cdef void* start = view.buf
+    cdef bint fits = view.itemsize == itemsize and view.len >= count * itemsize
+    PyBuffer_Release(&view)
+    if not fits:
+        raise ValueError(f"Expected an array of {count} items of {itemsize} bytes.")
+    return start

@@ -1,0 +1,1 @@
+"""Similarity: the index, search and ranking."""

@@ -1,0 +1,1 @@
+"""Terms: the table, murmur3, counts, merging, pruning and sorting."""

@@ -1,0 +1,20 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._runtime.arrays import Ids
+from fastvec._terms.table import TermTable
+
+class TermCounts:
+    terms: TermTable
+    documents: int
+    length: int
+    def __init__(
+        self,
+        terms: TermTable,
+        frequencies: NDArray[np.int64] | None = None,
+        documents: int = 0,
+        length: int = 0,
+    ) -> None: ...
+    def view(self) -> NDArray[np.int64]: ...
+    def absorb(self, other: TermCounts, ids: Ids) -> None: ...
+    def select(self, ids: Ids) -> TermCounts: ...

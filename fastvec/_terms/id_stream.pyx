@@ -1,0 +1,73 @@
+"""Turns documents into a stream of term ids, in the order of the text."""
+
+cimport cython
+from libc.stdint cimport INT32_MAX, uint32_t
+from libc.string cimport memcpy
+
+from fastvec._terms.counts cimport Frequency, TermCounts
+from fastvec._runtime.memory cimport Buffer, Arena
+from fastvec._runtime.simd cimport if_below, prefetch
+from fastvec._terms.spans cimport END, Numbering, Spans, SpanSink, document_end
+
+import numpy as np
+
+cdef enum:
+    AHEAD = 32
+
+
+@cython.final
+cdef class IdCollector(SpanSink):
+    """Collects ids, with END after each document. If `counts` is given, it counts occurrences."""
+
+    cdef Numbering numbering
+    cdef readonly TermCounts counts
+    cdef bint keeps_ids
+    cdef Arena arena
+    cdef Buffer terms, stream
+    cdef Py_ssize_t size
+
+    def __init__(self, Numbering numbering not None, TermCounts counts=None, bint keeps_ids=True):
+        self.numbering, self.counts, self.keeps_ids = numbering, counts, keeps_ids
+        self.arena, self.terms, self.stream = Arena(), Buffer(), Buffer()
+
+    def finish(self):
+        """The ids since the last call, if they are kept."""
+        size, self.size = self.size, 0
+        return self.arena.array(self.stream.data, size, np.uint32) if self.keeps_ids else None
+
+    cdef int take(self, const Spans* batch) except -1 nogil:
+        cdef uint32_t* terms = <uint32_t*>self.terms.reserve(4 * batch.count)
+        self.numbering.number(batch, terms)
+        if self.counts is not None:
+            self.add_to_counts(batch, terms)
+        return self.append(batch, terms) if self.keeps_ids else 0
+
+    cdef int add_to_counts(self, const Spans* batch, const uint32_t* terms) except -1 nogil:
+        # The spare frequency takes the missing terms, which saves a branch on each.
+        cdef Frequency* frequencies = self.counts.frequencies(1)
+        cdef uint32_t spare = self.counts.size
+        cdef Py_ssize_t i, last = batch.count - 1
+        frequencies[spare].occurrences = 0
+        for i in range(batch.count):
+            prefetch(frequencies + min(terms[min(i + AHEAD, last)], spare))
+            frequencies[if_below(terms[i], spare, terms[i], spare)].occurrences += 1
+        self.counts.documents += batch.documents
+        self.counts.length += batch.count
+        return 0
+
+    cdef int append(self, const Spans* batch, const uint32_t* terms) except -1 nogil:
+        cdef Py_ssize_t size = self.size + batch.count + batch.documents, document, start = 0, end
+        if size > INT32_MAX:
+            with gil:
+                raise ValueError(
+                    f"Document {batch.first_document} has over 2 billion tokens, the limit."
+                )
+        cdef uint32_t* out = <uint32_t*>self.stream.reserve(4 * (size + 1), 4 * self.size)
+        out += self.size
+        for document in range(batch.documents + 1):
+            end = document_end(batch, document)
+            memcpy(out + start + document, terms + start, 4 * (end - start))
+            out[end + document] = END
+            start = end
+        self.size = size
+        return 0

@@ -1,0 +1,237 @@
+"""Counts the terms of each document into a row."""
+
+cimport cython
+from libc.stdint cimport INT32_MAX, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from fastvec._terms.counts cimport Frequency, TermCounts
+from fastvec._runtime.memory cimport Buffer, Arena, address
+from fastvec._runtime.simd cimport if_below, prefetch, unlikely
+from fastvec._terms.spans cimport Numbering, Spans, SpanSink, document_end
+
+cdef enum:
+    FEWEST_SLOT_BITS = 12
+    MOST_SPARSE_BITS = 20  # Up to here, slots are kept an eighth full, so that few ids collide.
+    STRIDE = 256  # Terms counted between two looks at how full the slots are.
+    AHEAD = 24
+
+
+ctypedef uint64_t Slot  # An id in the high half, and its entry in the low one.
+
+
+@cython.final
+cdef class Rows:
+    """A chunk's documents as distinct ids with counts, in no order within a row."""
+
+    def renumber(self, columns):
+        """Replace each id by ``columns[id]``, and drop those that become MISSING."""
+        cdef const int32_t* column = <int32_t*>address(columns, 0, 4)
+        cdef int32_t* ids = self.ids
+        cdef int32_t* counts = self.counts
+        cdef Py_ssize_t row, i, first = 0, kept = 0
+        cdef int32_t id, dropped = 0
+        with nogil:
+            for i in range(self.entries):
+                ids[i] = column[ids[i]]
+                dropped |= ids[i]
+            if dropped < 0:
+                for row in range(self.documents):
+                    for i in range(first, self.rows[row].end):
+                        id = ids[i]
+                        ids[kept], counts[kept] = id, counts[i]
+                        kept += id >= 0
+                    first, self.rows[row].end = self.rows[row].end, kept
+                self.entries = kept
+
+
+@cython.final
+cdef class RowCollector(SpanSink):
+    """Collects rows until `finish`. If `counts` is given, they are added to it too.
+
+    A small hash table leads from an id to its entry. It is never cleared between documents: an
+    entry from before the current row marks a free slot.
+    """
+
+    cdef Numbering numbering
+    cdef readonly TermCounts counts
+    cdef bint keeps_rows
+    cdef Arena arena
+    cdef Buffer term_buffer, id_buffer, count_buffer, row_buffer, slot_buffer, spare_slots
+    cdef uint32_t* ids  # Entry 0 takes the missing terms, which saves a branch on each.
+    cdef int32_t* sums
+    cdef Slot* slots
+    cdef int slot_bits
+    cdef Py_ssize_t documents, row_start, next_entry, length
+
+    def __init__(self, Numbering numbering not None, TermCounts counts=None, bint keeps_rows=True):
+        self.numbering, self.counts, self.keeps_rows = numbering, counts, keeps_rows
+        self.arena, self.term_buffer, self.id_buffer = Arena(), Buffer(), Buffer()
+        self.count_buffer, self.row_buffer, self.slot_buffer = Buffer(), Buffer(), Buffer()
+        self.spare_slots = Buffer()
+        self.start_over()
+
+    def finish(self):
+        """The rows since the last call, if they are kept."""
+        if self.counts is not None:
+            with nogil:
+                self.add_to_counts()
+        rows = self.store() if self.keeps_rows else None
+        self.start_over()
+        return rows
+
+    cdef int start_over(self) except -1:
+        self.documents, self.row_start, self.next_entry = 0, 1, 1
+        self.make_room(0, 0)
+        return self.clear_slots(FEWEST_SLOT_BITS)
+
+    cdef Rows store(self):
+        cdef Rows rows = Rows.__new__(Rows)
+        rows.documents, rows.entries = self.documents, self.next_entry - 1
+        rows.rows = <Row*>self.arena.place(rows.documents * sizeof(Row) + 8 * rows.entries)
+        rows.owner = self.arena.slab
+        rows.ids = <int32_t*>(rows.rows + rows.documents)
+        rows.counts = rows.ids + rows.entries
+        with nogil:
+            memcpy(rows.rows, self.row_buffer.data, rows.documents * sizeof(Row))
+            memcpy(rows.ids, self.ids + 1, 4 * rows.entries)
+            memcpy(rows.counts, self.sums + 1, 4 * rows.entries)
+        return rows
+
+    cdef int add_to_counts(self) except -1 nogil:
+        cdef Frequency* frequencies = self.counts.frequencies()
+        cdef const uint32_t* ids = self.ids
+        cdef const int32_t* sums = self.sums
+        cdef Py_ssize_t i, stop = self.next_entry
+        for i in range(1, stop):
+            prefetch(frequencies + ids[min(i + AHEAD, stop - 1)])
+            frequencies[ids[i]].documents += 1
+            frequencies[ids[i]].occurrences += sums[i]
+        for i in range(self.documents):
+            self.counts.length += (<Row*>self.row_buffer.data)[i].length
+        self.counts.documents += self.documents
+        return 0
+
+    cdef int take(self, const Spans* batch) except -1 nogil:
+        cdef uint32_t* terms = <uint32_t*>self.term_buffer.reserve(8 * batch.count)
+        cdef uint32_t* entries = terms + batch.count
+        cdef Py_ssize_t document, start = 0, end, count, first_new = self.next_entry
+        if unlikely(self.next_entry + batch.count > INT32_MAX):
+            with gil:
+                raise ValueError(
+                    f"Document {batch.first_document} and its neighbours have over {INT32_MAX:,} "
+                    "distinct terms, the limit."
+                )
+        self.numbering.number(batch, terms)
+        self.make_room(batch.count, batch.documents)
+        for document in range(batch.documents + 1):
+            end = document_end(batch, document)
+            self.length += end - start
+            if unlikely(self.length > INT32_MAX):
+                with gil:
+                    raise ValueError(
+                        f"Document {batch.first_document + document} has over {INT32_MAX:,} "
+                        "terms, the limit."
+                    )
+            while start < end:
+                count = min(STRIDE, end - start)
+                if unlikely(self.next_entry - self.row_start + count > self.entries_held()):
+                    self.grow_slots()
+                # Constant arguments let the compiler make a loop for each.
+                if self.numbering.signs:
+                    find_entries(self, terms + start, count, entries + start, True)
+                else:
+                    find_entries(self, terms + start, count, entries + start, False)
+                start += count
+            if document < batch.documents:
+                self.end_row()
+        # A loop of its own: in one, each load would wait to learn where the last count went.
+        memset(self.sums + first_new, 0, 4 * (self.next_entry - first_new))
+        self.sums[0] = 0
+        if self.numbering.signs:
+            add_terms(self.ids, self.sums, terms, entries, batch.count, True)
+        else:
+            add_terms(self.ids, self.sums, terms, entries, batch.count, False)
+        return 0
+
+    cdef inline void end_row(self) noexcept nogil:
+        (<Row*>self.row_buffer.data)[self.documents] = Row(self.next_entry - 1, self.length)
+        self.documents += 1
+        self.row_start, self.length, self.slot_bits = self.next_entry, 0, FEWEST_SLOT_BITS
+
+    cdef uint32_t slot_of(self, uint32_t id) noexcept nogil:
+        """The slot that holds `id` in the current row, or else the free one where it belongs."""
+        cdef uint32_t mask = (1ULL << self.slot_bits) - 1, slot = id & mask
+        # Ids come in runs, so steps of one would be slow to leave them.
+        cdef uint32_t step = id * 0x9E3779B97F4A7C15ULL >> 32 | 1
+        while <uint32_t>self.slots[slot] >= self.row_start and self.slots[slot] >> 32 != id:
+            slot = (slot + step) & mask
+        return slot
+
+    cdef inline Py_ssize_t entries_held(self) noexcept nogil:
+        return 1LL << self.slot_bits - (3 if self.slot_bits <= MOST_SPARSE_BITS else 1)
+
+    cdef int clear_slots(self, int bits) except -1 nogil:
+        cdef int size
+        self.slots, self.slot_bits = <Slot*>self.slot_buffer.reserve(sizeof(Slot) << bits), bits
+        memset(self.slots, 0, sizeof(Slot) << bits)
+        for size in range(FEWEST_SLOT_BITS, bits + 1):  # MISSING has an entry of -1 in every row.
+            self.slots[(1ULL << size) - 1] = <Slot>-1
+        return 0
+
+    cdef int grow_slots(self) except -1 nogil:
+        cdef Py_ssize_t count = 0, i
+        cdef Slot* taken = <Slot*>self.spare_slots.reserve(
+            (self.next_entry - self.row_start + 1) * sizeof(Slot)
+        )
+        for i in range(1LL << self.slot_bits):
+            taken[count] = self.slots[i]
+            count += <int32_t>self.slots[i] >= self.row_start
+        self.clear_slots(min(self.slot_bits + 2, 32))
+        for i in range(count):
+            self.slots[self.slot_of(taken[i] >> 32)] = taken[i]
+        return 0
+
+    cdef int make_room(self, Py_ssize_t entries, Py_ssize_t documents) except -1 nogil:
+        cdef Py_ssize_t used = 4 * self.next_entry if self.ids else 0
+        cdef Py_ssize_t size = 4 * (self.next_entry + entries + 1)
+        self.sums = <int32_t*>self.count_buffer.reserve(size, used)
+        self.ids = <uint32_t*>self.id_buffer.reserve(size, used)
+        self.row_buffer.reserve(
+            (self.documents + documents) * sizeof(Row), self.documents * sizeof(Row)
+        )
+        return 0
+
+
+cdef inline void find_entries(
+    RowCollector collector, const uint32_t* terms, Py_ssize_t count, uint32_t* entries, bint signs
+) noexcept nogil:
+    """Whether a term is new to its row is a coin toss, so nothing here branches on it."""
+    cdef Slot* slots = collector.slots
+    cdef uint32_t row_start = collector.row_start, next_entry = collector.next_entry
+    cdef uint32_t mask = (1ULL << collector.slot_bits) - 1, id, entry, new
+    cdef Slot* slot
+    cdef Py_ssize_t i
+    for i in range(count):
+        id = terms[i] >> 1 if signs else terms[i]
+        slot = slots + (id & mask)
+        entry = <uint32_t>slot[0]
+        if unlikely(if_below(entry, row_start, id, slot[0] >> 32) != id):
+            slot = slots + collector.slot_of(id)
+            entry = <uint32_t>slot[0]
+        new = entry < row_start
+        entries[i] = entry = if_below(entry, row_start, next_entry, entry)
+        slot[0] = <Slot>id << 32 | entry
+        next_entry += new
+    collector.next_entry = next_entry
+
+
+cdef inline void add_terms(
+    uint32_t* ids, int32_t* sums, const uint32_t* terms, const uint32_t* entries, Py_ssize_t count,
+    bint signs,
+) noexcept nogil:
+    cdef Py_ssize_t i, entry
+    cdef uint32_t term
+    for i in range(count):
+        term, entry = terms[i], max(<int32_t>entries[i], 0)
+        ids[entry] = term >> 1 if signs else term
+        sums[entry] += 1 - 2 * <int32_t>(term & 1) if signs else 1

@@ -1,0 +1,1 @@
+"""Tokens: folding, patterns, scanning, stop words, stems and n-grams."""

@@ -1,0 +1,62 @@
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+
+from fastvec._runtime.simd cimport AsciiClasses
+from fastvec._documents.text cimport Text
+
+# What a character is to the scanner. Every byte of the character carries these bits.
+cpdef enum CharacterClass:
+    MEMBER = 128  # It can be part of a token, or stop one from matching.
+    ODD = 64  # A run of members with one of these is not simply a token.
+    FIRST = 32
+    REST = 16
+    WORD = 8  # \w, which decides \b.
+    JOINER = 4
+    UNSPACED = 2
+    MARK = 1
+
+# How a character depends on its neighbours, or they on it.
+cpdef enum Trait:
+    CASED = 1
+    CASE_IGNORABLE = 2
+    REORDERS = 4  # Normalization moves it in front of a mark of a higher combining class.
+    UNSTABLE = 8  # Normalization may change it together with whatever comes before.
+    FIRST_HALF = 16  # It can compose with a later character, across marks.
+    SECOND_HALF = 32
+
+cdef enum:
+    FOLD_OVERRUN = 4096  # How far past its limit `fold` may write.
+
+
+# Folded text, as UTF-8. `classes` is meaningful only beside bytes outside ASCII.
+cdef struct Folded:
+    uint8_t* text
+    uint8_t* classes
+    Py_ssize_t length
+    bint beyond_ascii
+    bint surrogates
+
+
+@cython.final
+cdef class CharacterTable:
+    cdef readonly object rules
+    cdef bint lowercase
+    cdef bint normalizes
+    cdef AsciiClasses ascii
+    cdef uint64_t* entries
+    cdef uint8_t* pool
+    cdef Py_ssize_t pool_used
+    cdef object storage
+
+    cdef Py_ssize_t fold(
+        self, const Text* source, Py_ssize_t position, Folded* out, Py_ssize_t limit
+    ) except -2 nogil
+    cdef int folds_alone(self, const Text* source) except -1 nogil
+    cdef uint64_t entry(self, int32_t code) except 0 nogil
+    cdef int learn_page(self, int32_t page) except -1
+
+
+cdef inline uint8_t class_at(
+    const AsciiClasses* ascii, const uint8_t* text, const uint8_t* classes, Py_ssize_t position
+) noexcept nogil:
+    return ascii.table[text[position]] if text[position] < 128 else classes[position]

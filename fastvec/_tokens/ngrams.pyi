@@ -1,0 +1,14 @@
+from fastvec._terms.spans import SpanSink
+from fastvec._tokens.character_table import CharacterTable
+from fastvec._tokens.pages import PageSink
+
+class WordNgrams(SpanSink):
+    def __init__(self, shortest: int, longest: int, sink: SpanSink) -> None: ...
+
+class PaddedCharacterNgrams(SpanSink):
+    def __init__(self, shortest: int, longest: int, sink: SpanSink) -> None: ...
+
+class CharacterNgrams(PageSink):
+    def __init__(
+        self, characters: CharacterTable, shortest: int, longest: int, sink: SpanSink
+    ) -> None: ...

@@ -1,0 +1,128 @@
+import _thread
+import threading
+from itertools import count, islice
+
+import pytest
+from support import no_thread_left_over
+
+from fastvec import config_context
+from fastvec._runtime.threads import PerThread, ThreadPool
+
+PATIENCE = 20  # Seconds. Only a failing test waits this long.
+
+
+@pytest.fixture(autouse=True)
+def four_threads_and_none_left_over():
+    with no_thread_left_over(), config_context(num_threads=4):
+        yield
+
+
+def test_results_come_in_order_whichever_finishes_first():
+    def work(task):
+        if task == 0:
+            assert later.wait(PATIENCE)
+        elif task == 2:
+            later.set()
+        return task
+
+    later = threading.Event()
+    with ThreadPool() as pool:
+        assert list(pool.map(work, range(100))) == list(range(100))
+
+
+def test_all_the_threads_work_at_once_and_no_more():
+    def work(_):
+        together.wait()
+        return threading.get_ident()
+
+    together = threading.Barrier(4, timeout=PATIENCE)
+    with ThreadPool() as pool:
+        assert len(set(pool.map(work, range(40)))) == 4
+
+
+@pytest.mark.parametrize(("threads", "tasks"), [(1, 50), (4, 1)])
+def test_one_thread_or_one_task_stays_on_the_caller(threads, tasks):
+    with config_context(num_threads=threads), ThreadPool() as pool:
+        used = set(pool.map(lambda _: threading.get_ident(), range(tasks)))
+    assert used == {threading.get_ident()}
+
+
+def test_only_the_caller_reads_tasks_and_never_far_ahead():
+    def endless():
+        for task in count():
+            readers.append(threading.get_ident())
+            yield task
+
+    readers = []
+    with ThreadPool() as pool:
+        assert list(islice(pool.map(abs, endless()), 100)) == list(range(100))
+    assert set(readers) == {threading.get_ident()}
+    assert len(readers) < 120
+
+
+def test_the_earliest_tasks_error_is_raised():
+    def work(task):
+        if task == 1:
+            assert later.wait(PATIENCE)
+        elif task == 2:
+            later.set()
+        if task:
+            raise ValueError(f"task {task}")
+
+    later = threading.Event()
+    with pytest.raises(ValueError, match=r"task 1$"), ThreadPool() as pool:
+        pool.run(work, range(100))
+
+
+def test_work_goes_on_when_the_system_has_no_thread_to_spare(monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(_thread, "start_new_thread", refuse)
+    with ThreadPool() as pool:
+        assert list(pool.map(abs, range(20))) == list(range(20))
+
+
+def test_work_goes_on_when_a_thread_has_no_memory_to_begin(monkeypatch):
+    monkeypatch.setattr(_thread, "start_new_thread", lambda *_: 1)
+    with config_context(num_threads=2), ThreadPool() as pool:
+        assert list(pool.map(abs, range(20))) == list(range(20))
+
+
+def test_a_thread_whose_task_failed_is_given_no_other():
+    def work(task):
+        if task == 0:
+            assert failed.wait(PATIENCE)
+        else:
+            threads.append(threading.get_ident())
+            failed.set()
+            raise ValueError("left mid-document")
+
+    failed, threads = threading.Event(), []
+    with pytest.raises(ValueError, match="mid-document"), ThreadPool() as pool:
+        pool.run(work, range(100))
+    assert len(threads) == len(set(threads))
+
+
+def test_each_thread_gets_its_own_until_it_discards_it():
+    made = PerThread(object)
+    mine = made.get()
+    (other := threading.Thread(target=made.get)).start()
+    other.join()
+    assert made.get() is mine
+    made.discard()
+    assert made.get() is not mine
+    assert (len(set(made.take_all())), made.take_all()) == (2, [])
+
+
+def test_an_exit_on_a_helper_reaches_the_caller():
+    caller, helped = threading.get_ident(), threading.Event()
+
+    def work(_):
+        if threading.get_ident() == caller:
+            return helped.wait()
+        helped.set()
+        raise SystemExit
+
+    with config_context(num_threads=2), ThreadPool() as pool, pytest.raises(SystemExit):
+        pool.run(work, range(8))

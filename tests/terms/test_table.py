@@ -1,0 +1,72 @@
+"""Terms are told apart, and put in order, by all of their bytes."""
+
+import pickle
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+from support import assert_finds
+
+from fastvec import CountVectorizer, config_context
+from fastvec._terms.table import TermTable, unpack
+
+
+def alike_terms():
+    """Terms that differ only at, or just beside, the end of a word of a key."""
+    ends = [
+        "".join(end) for size in range(3) for end in product("\x00\x01aé\U0010ffff", repeat=size)
+    ]
+    stems = [fill * size for fill in "a\x00" for size in [0, 6, 7, 8, 14, 15, 16, 17, 31, 32, 300]]
+    middles = [f"{'a' * place}b{'a' * (49 - place)}" for place in range(50)]
+    return [*{stem + end for stem in stems for end in ends}, *middles, "\ud800", "\uffff", "\ue000"]
+
+
+def many_terms(prefix):
+    rng = random.Random(0)
+    return [prefix + f"{rng.getrandbits(64):x}"[: rng.randint(1, 16)] for _ in range(30_000)]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(
+    "make",
+    [alike_terms, lambda: many_terms(""), lambda: many_terms("https://example.org/\x00/")],
+    ids=["alike", "many", "many with one prefix"],
+)
+def test_columns_are_the_distinct_terms_in_order(make, threads):
+    terms = sorted(make()) * 2
+    random.Random(0).shuffle(terms)
+    documents = [terms[i : i + 100] for i in range(0, len(terms), 100)]
+    vectorizer = CountVectorizer(analyzer="tokens", lowercase=False)
+    with config_context(num_threads=threads):
+        matrix = vectorizer.fit_transform(documents)
+        assert (vectorizer.transform(documents) != matrix).nnz == 0
+    expected, counts = np.unique(np.array(terms, object), return_counts=True)
+    assert vectorizer.get_feature_names_out().tolist() == expected.tolist()
+    np.testing.assert_array_equal(np.ravel(matrix.sum(axis=0)), counts)
+    np.testing.assert_array_equal(vectorizer.term_counts_, counts)
+
+
+def test_a_term_like_a_known_one_is_not_taken_for_it():
+    terms = sorted(alike_terms())
+    known = set(terms[::2])
+    assert_finds(
+        [[term] for term in terms], known.intersection, analyzer=list, vocabulary=terms[::2]
+    )
+
+
+def test_a_stop_word_takes_no_term_like_it():
+    terms = sorted(alike_terms())
+    parameters = {"analyzer": "tokens", "lowercase": False, "stop_words": terms[::2]}
+    assert_finds([terms], lambda _: terms[1::2], **parameters)
+
+
+def test_a_table_survives_pickling():
+    terms = alike_terms()
+    assert pickle.loads(pickle.dumps(TermTable(terms))).strings() == terms
+
+
+@pytest.mark.parametrize(("data", "lengths"), [(b"abc", [2]), (b"ab", [3]), (b"\xff", [1])])
+def test_damaged_terms_are_refused(data, lengths):
+    with pytest.raises(ValueError, match="damaged"):
+        unpack(data, np.array(lengths, np.uint32))
