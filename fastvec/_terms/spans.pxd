@@ -43,6 +43,15 @@ cdef inline Span gap() noexcept nogil:
     return Span(start=1, end=0)
 
 
+cdef inline Span boundary() noexcept nogil:
+    """A gap that no n-gram or window crosses, such as the end of a sentence."""
+    return Span(start=2, end=0)
+
+
+cdef inline bint is_boundary(Span span) noexcept nogil:
+    return span.start == 2 and span.end == 0
+
+
 cdef inline Py_ssize_t document_end(const Spans* batch, Py_ssize_t document) noexcept nogil:
     """Loops run to `batch.documents` inclusive, to reach the unfinished document too."""
     return batch.ends[document] if document < batch.documents else batch.count
