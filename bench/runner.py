@@ -135,7 +135,7 @@ def _parser(
         help=f"default: {', '.join(default)}",
     )
     add("--list", action="store_true", help="name the workloads and stop")
-    add("--corpus", action="append", default=[], choices=corpora.SOURCES, help="use this corpus")
+    add("--corpus", action="append", default=[], choices=corpora.NAMES, help="use this corpus")
     add("--file", action="append", default=[], type=Path, help="use UTF-8 text, a document a line")
     add("--runs", type=int, default=9, help="most timed runs of a call; slow calls get fewer")
     add("--shrink", type=int, default=1, metavar="N", help="use one Nth of the text")
