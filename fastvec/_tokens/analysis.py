@@ -4,17 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from fastvec._documents.arrow import ArrowStrings
-from fastvec._documents.blocks import Utf8Block
-from fastvec._documents.containers import (
-    Part,
-    as_objects,
-    fill_in_place,
-    open_documents,
-    part_size,
-)
-from fastvec._documents.progress import with_progress
-from fastvec._documents.text import Chunk, TextChunk
+from fastvec._documents.text import Chunk
 from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.id_stream import IdCollector
@@ -22,19 +12,15 @@ from fastvec._terms.row_counts import RowCollector
 from fastvec._terms.spans import SpanSink
 from fastvec._terms.table import Lookup, TermTable
 from fastvec._tokens.character_table import CharacterTable
+from fastvec._tokens.chunks import LARGEST_CHUNK, make_chunks
+from fastvec._tokens.chunks import SMALLEST_CHUNK as SMALLEST_CHUNK
 from fastvec._tokens.ngrams import CharacterNgrams, PaddedCharacterNgrams, WordNgrams
 from fastvec._tokens.pages import Reader
 from fastvec._tokens.scanner import Scanner
 from fastvec._tokens.stop_words import StopFilter
 from fastvec._tokens.token_lists import TokenChunk, TokenReader
 
-# Chunks start small, so that a small job still spreads over the threads, and grow until the Python
-# around each one costs nothing. A chunk's rows still fit the second-level cache.
-SMALLEST_CHUNK = 1 << 15
-LARGEST_CHUNK = 1 << 19
-
 Collector = RowCollector | IdCollector
-_IN_PLACE = (ArrowStrings, Utf8Block)
 
 
 class Stemmed(NamedTuple):
@@ -63,11 +49,7 @@ class Analysis:
     ngram_range: tuple[int, int] = (1, 1)
 
     def chunks(self, documents: Any) -> Iterator[Chunk]:
-        """At least one chunk. Only the last can be under SMALLEST_CHUNK in size."""
-        parts = open_documents(documents, rows_are_documents=self.takes_rows)
-        if not self.takes_str and type(documents) is not list:
-            parts = (as_objects(parts),)
-        return with_progress(self._gather(parts), documents)
+        return make_chunks(self, documents)
 
     def tasks(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterable[Chunk | Stemmed]:
         """What the pipelines take: the chunks, after any step that needs the calling thread."""
@@ -99,33 +81,6 @@ class Analysis:
                 self.characters, CharacterNgrams(self.characters, *self.ngram_range, sink)
             )
         return Reader(self.characters, Scanner(self.characters, shape, sink))
-
-    def _gather(self, parts: Iterable[Part]) -> Iterator[Chunk]:
-        new_chunk: Any = TextChunk
-        how: tuple[Any, ...] = (self.prepare, self.takes_str, self.takes_bytes)
-        if self.characters.rules.shape is None:
-            new_chunk, how = TokenChunk, (self.prepare, self.characters)
-        chunk, budget, seen = new_chunk(0), SMALLEST_CHUNK, 0
-        for part in parts:
-            index, more = 0, True
-            while more:
-                if isinstance(part, _IN_PLACE):
-                    index = fill_in_place(chunk, part, index, budget)
-                    more = index < part_size(part)
-                else:
-                    more = chunk.gather(part, budget, *how)
-                if chunk.size >= budget:
-                    yield chunk
-                    seen += chunk.size
-                    budget = min(SMALLEST_CHUNK + seen // 16, self._largest_chunk())
-                    chunk = new_chunk(chunk.first + chunk.documents)
-        if chunk.documents or not seen:
-            yield chunk
-
-    def _largest_chunk(self) -> int:
-        """N-grams make more rows out of the same text."""
-        sizes = self.ngram_range[1] - self.ngram_range[0] + 1
-        return max(LARGEST_CHUNK // (sizes if self.unit == "word" else 6 * sizes), SMALLEST_CHUNK)
 
     def _stemmed(
         self, pool: ThreadPool, chunks: Iterable[Chunk], stem: Callable[[list[str]], list[str]]
