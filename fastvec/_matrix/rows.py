@@ -14,7 +14,8 @@ from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.row_counts import RowCollector, Rows
 from fastvec._terms.spans import Numbering
-from fastvec._tokens.analysis import SMALLEST_CHUNK, Analysis
+from fastvec._tokens.analysis import Analysis
+from fastvec._tokens.chunks import SMALLEST_CHUNK
 
 _BATCH_SIZE = 1 << 21  # Stored values and rows in a batch: about 25 MB.
 

@@ -14,7 +14,7 @@ from fastvec._runtime.memory cimport Buffer
 from fastvec._tokens.pages cimport Page, PageSink
 from fastvec._runtime.simd cimport AsciiClasses
 from fastvec._terms.spans cimport (
-    MAX_TEXT, TEXT_PADDING, Span, Spans, SpanSink, document_end
+    MAX_TEXT, TEXT_PADDING, Span, Spans, SpanSink, document_end, is_boundary
 )
 from fastvec._documents.text cimport character_size, is_continuation
 
@@ -127,13 +127,13 @@ cdef class Joined:
 cdef Py_ssize_t total_size(const Spans* batch) noexcept nogil:
     cdef Py_ssize_t size = 0, i
     for i in range(batch.count):
-        size += batch.spans[i].end - batch.spans[i].start
+        size += max(batch.spans[i].end, batch.spans[i].start) - batch.spans[i].start
     return size
 
 
 @cython.final
 cdef class WordNgrams(SpanSink):
-    """Runs of tokens, joined by spaces."""
+    """Runs of tokens, joined by spaces. None crosses a boundary."""
 
     cdef Joined joined
 
@@ -147,17 +147,21 @@ cdef class WordNgrams(SpanSink):
         self.joined.make_room(total_size(batch) + batch.count, batch.count)
         for document in range(batch.documents + 1):
             end = document_end(batch, document)
-            add_words(self.joined, batch.text, batch.spans + first, end - first)
-            self.joined.list_grams(self.joined.shortest)
+            while first < end:
+                first += add_words(self.joined, batch.text, batch.spans + first, end - first)
+                self.joined.list_grams(self.joined.shortest)
+                if first < end:
+                    self.joined.opening = self.joined.units
+                    first += 1
             if document < batch.documents:
                 self.joined.end_document()
-            first = end
         return self.joined.finish_batch()
 
 
-cdef inline void add_words(
+cdef inline Py_ssize_t add_words(
     Joined joined, const uint8_t* source, const Span* words, Py_ssize_t count
 ) noexcept nogil:
+    """Add the words before the first boundary, and say how many."""
     cdef uint8_t* text = joined.text
     cdef uint32_t* starts = joined.starts + joined.units
     cdef uint32_t position = starts[0], length
@@ -166,12 +170,16 @@ cdef inline void add_words(
         length = words[i].end - words[i].start
         if length <= 32:
             memcpy(text + position, source + words[i].start, 32)
+        elif is_boundary(words[i]):
+            count = i
+            break
         else:
             memcpy(text + position, source + words[i].start, length)
         text[position + length] = SPACE
         position += length + 1
         starts[i + 1] = position
     joined.units += count
+    return count
 
 
 @cython.final
