@@ -38,14 +38,18 @@ directives = {
     "initializedcheck": SANITIZE,
     "cdivision": True,
     "auto_pickle": False,
+    "freethreading_compatible": True,
 }
 
-setup(
-    ext_modules=cythonize(
-        [shared, kernels],
-        build_dir=f"{BUILD}/cython",
-        compiler_directives=directives,
-        shared_utility_qualified_name=shared.name,
-    ),
-    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
+extensions = cythonize(
+    [shared, kernels],
+    build_dir=f"{BUILD}/cython",
+    compiler_directives=directives,
+    shared_utility_qualified_name=shared.name,
 )
+
+if __name__ == "__main__":  # .ci/cross.py takes the extensions and compiles them itself.
+    setup(
+        ext_modules=extensions,
+        options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
+    )
