@@ -19,7 +19,11 @@ cdef struct Text:
 cdef class Chunk:
     cdef readonly int64_t first  # The position of its first document in the user's input.
     cdef readonly Py_ssize_t documents
-    cdef readonly Py_ssize_t size  # About how many bytes of work it holds.
+    cdef readonly Py_ssize_t size  # About how many bytes of text it holds.
+    cdef public Py_ssize_t cost  # Its work, as bytes of text under the plainest settings.
+    cdef public Py_ssize_t nbytes  # The memory that waits with it for a thread.
+    cdef public bint is_segment  # Whether it is one of several that a long document was cut into.
+    cdef public bint continues  # Whether that document goes on in the next chunk.
 
 
 @cython.final

@@ -5,6 +5,10 @@ class Chunk:
     first: int
     documents: int
     size: int
+    cost: int
+    nbytes: int
+    is_segment: bool
+    continues: bool
 
 class TextChunk(Chunk):
     def __init__(self, first: int) -> None: ...

@@ -1,5 +1,7 @@
-# Only other kernels call this module.
-
 import threading
 
-this_thread: threading.local
+class ThreadState(threading.local):
+    worker: object
+    arena: object
+
+this_thread: ThreadState

@@ -18,9 +18,13 @@ cdef class Arena:
     cdef Buffer slab
     cdef Py_ssize_t used
     cdef Py_ssize_t stored
+    cdef cython.pymutex lock
 
+    cdef Buffer take(self, Py_ssize_t size, char** start)
     cdef char* place(self, Py_ssize_t size) except NULL
     cdef object array(self, const void* source, Py_ssize_t count, object dtype)
 
 
+cdef Buffer place_result(Py_ssize_t size, char** start)
+cdef object result_array(const void* source, Py_ssize_t count, object dtype)
 cdef void* address(object array, Py_ssize_t count, Py_ssize_t itemsize) except NULL

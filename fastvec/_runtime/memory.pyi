@@ -1,1 +1,7 @@
-# Only other kernels call this module.
+from typing import final
+
+@final
+class Arena: ...
+
+@final
+class Buffer: ...

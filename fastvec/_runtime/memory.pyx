@@ -11,6 +11,8 @@ from fastvec._runtime.simd cimport ask_for_huge_pages
 
 import numpy as np
 
+from fastvec._runtime.interrupt import this_thread
+
 
 cdef extern from "Python.h":
     ctypedef struct PyObjectArenaAllocator:
@@ -28,10 +30,11 @@ cdef enum:
     HUGE_PAGE = 1 << 21
     LARGE = HUGE_PAGE // 2
     LONG_COPY = 1 << 25  # Into fresh pages, a gigabyte can take a second.
-    PADDING = 256  # Vector loads may run this far past a result.
+    CACHE_LINE = 64
+    PADDING = 256 + CACHE_LINE  # Vector loads may run 256 bytes past a result.
 
 # Python's portable mmap. Unlike malloc, it gives pages back to the system when they are freed,
-# so a result can take the place of the pieces that it is made from.
+# so a result can take the place of the rows that it is made from.
 cdef PyObjectArenaAllocator pages
 PyObject_GetArenaAllocator(&pages)
 
@@ -57,9 +60,13 @@ cdef class Buffer:
             with gil:
                 self.move(size, keep)
             return self.data
+        # A huge page is resident as a whole, so room to spare is no reason to take one.
+        cdef bint small = size < LARGE
         if not SANITIZED or keep > 4096:  # Without room to spare, appending is quadratic.
             size = max(size, next_size(self.capacity), 64)
-        if SANITIZED or size < LARGE:
+        if small:
+            size = min(size, LARGE)
+        if SANITIZED or small:
             data = <char*>malloc(size)
         else:
             size = (size + HUGE_PAGE - 1) & -HUGE_PAGE
@@ -104,7 +111,19 @@ cdef class Buffer:
 
 @cython.final
 cdef class Arena:
-    """Packs one thread's results into huge pages, each freed with the last result on it."""
+    """Packs a thread pool's results into huge pages, each freed with the last result on it."""
+
+    cdef Buffer take(self, Py_ssize_t size, char** start):
+        cdef Buffer slab
+        with self.lock:
+            if self.slab is None or self.used + size > self.slab.capacity:
+                slab = Buffer()
+                slab.reserve(size if self.stored < LARGE // 4 else max(size, 2 * HUGE_PAGE))
+                self.slab, self.used = slab, 0
+            start[0] = self.slab.data + self.used
+            self.used += size
+            self.stored += size
+            return self.slab
 
     cdef char* place(self, Py_ssize_t size) except NULL:
         """Room for `size` bytes and some padding, which lasts as long as today's `slab`."""
@@ -125,6 +144,28 @@ cdef class Arena:
             with nogil:
                 copy_long(copy, <const char*>source, size)
         return np.frombuffer(self.slab, dtype, count, copy - self.slab.data)
+
+
+cdef Buffer place_result(Py_ssize_t size, char** start):
+    """Point `start` at room for `size` bytes and some padding, and return what owns that room."""
+    cdef Arena arena = this_thread.arena
+    size = (size + PADDING) & -CACHE_LINE
+    if arena is not None and not SANITIZED:
+        return arena.take(size, start)
+    cdef Buffer alone = Buffer()
+    start[0] = <char*>alone.reserve(size)
+    return alone
+
+
+cdef object result_array(const void* source, Py_ssize_t count, object dtype):
+    """A copy of `count` items as a NumPy array."""
+    cdef Py_ssize_t size = count * np.dtype(dtype).itemsize
+    cdef char* copy
+    cdef Buffer owner = place_result(size, &copy)
+    if size:
+        with nogil:
+            copy_long(copy, <const char*>source, size)
+    return np.frombuffer(owner, dtype, count, copy - owner.data)
 
 
 cdef int copy_long(char* target, const char* source, Py_ssize_t size) except -1 nogil:

@@ -69,6 +69,67 @@ static inline uint32_t fv_if_below(uint32_t a, uint32_t b, uint32_t yes, uint32_
 #endif
 }
 
+/* ---- Atomics, on aligned words. Those that both read and write are also full barriers. ---- */
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#define FV_ATOMICS(bits, type, suffix)                                                             \
+    static inline uint##bits##_t fv_load_acquire##bits(const uint##bits##_t *word) {               \
+        uint##bits##_t value = *(const volatile uint##bits##_t *)word;                             \
+        fv_release_fence(); /* With this compiler it orders loads too. */                          \
+        return value;                                                                              \
+    }                                                                                              \
+    static inline void fv_store_release##bits(uint##bits##_t *word, uint##bits##_t value) {        \
+        fv_release_fence();                                                                        \
+        *(volatile uint##bits##_t *)word = value;                                                  \
+    }                                                                                              \
+    static inline int fv_compare_exchange##bits(uint##bits##_t *word, uint##bits##_t expected,     \
+                                                uint##bits##_t desired) {                          \
+        return _InterlockedCompareExchange##suffix((volatile type *)word, (type)desired,           \
+                                                   (type)expected) == (type)expected;              \
+    }                                                                                              \
+    static inline uint##bits##_t fv_fetch_add##bits(uint##bits##_t *word, uint##bits##_t value) {  \
+        return (uint##bits##_t)_InterlockedExchangeAdd##suffix((volatile type *)word, (type)value); \
+    }
+FV_ATOMICS(32, long, )
+FV_ATOMICS(64, __int64, 64)
+#else
+#define FV_ATOMICS(bits)                                                                           \
+    static inline uint##bits##_t fv_load_acquire##bits(const uint##bits##_t *word) {               \
+        return __atomic_load_n(word, __ATOMIC_ACQUIRE);                                            \
+    }                                                                                              \
+    static inline void fv_store_release##bits(uint##bits##_t *word, uint##bits##_t value) {        \
+        __atomic_store_n(word, value, __ATOMIC_RELEASE);                                           \
+    }                                                                                              \
+    static inline int fv_compare_exchange##bits(uint##bits##_t *word, uint##bits##_t expected,     \
+                                                uint##bits##_t desired) {                          \
+        return __atomic_compare_exchange_n(word, &expected, desired, 0, __ATOMIC_SEQ_CST,          \
+                                           __ATOMIC_SEQ_CST);                                      \
+    }                                                                                              \
+    static inline uint##bits##_t fv_fetch_add##bits(uint##bits##_t *word, uint##bits##_t value) {  \
+        return __atomic_fetch_add(word, value, __ATOMIC_SEQ_CST);                                  \
+    }
+FV_ATOMICS(32)
+FV_ATOMICS(64)
+#endif
+
+/* For a loop that waits on another thread: a pause at first, and then the rest of the time slice. */
+#if defined(FV_X86)
+#define fv_spin_pause() _mm_pause()
+#elif defined(FV_NEON) && defined(_MSC_VER) && !defined(__clang__)
+#define fv_spin_pause() __yield()
+#elif defined(FV_NEON)
+#define fv_spin_pause() __asm__ __volatile__("yield")
+#else
+#define fv_spin_pause() ((void)0)
+#endif
+#ifdef _WIN32
+__declspec(dllimport) int __stdcall SwitchToThread(void); /* windows.h defines too many names. */
+#define fv_yield_thread() ((void)SwitchToThread())
+#else
+#include <sched.h>
+#define fv_yield_thread() ((void)sched_yield())
+#endif
+
 #ifdef MADV_HUGEPAGE
 #define fv_ask_for_huge_pages(address, size) madvise(address, size, MADV_HUGEPAGE)
 #else

@@ -37,6 +37,16 @@ cdef extern from "simd.h" nogil:
     uint64_t fold_product "fv_fold_product" (uint64_t a, uint64_t b)
     uint32_t if_below "fv_if_below" (uint32_t a, uint32_t b, uint32_t yes, uint32_t no)
     void ask_for_huge_pages "fv_ask_for_huge_pages" (void* address, size_t size)
+    uint32_t load_acquire32 "fv_load_acquire32" (const uint32_t* word)
+    void store_release32 "fv_store_release32" (uint32_t* word, uint32_t value)
+    bint compare_exchange32 "fv_compare_exchange32" (uint32_t* word, uint32_t old, uint32_t new)
+    uint32_t fetch_add32 "fv_fetch_add32" (uint32_t* word, uint32_t value)
+    uint64_t load_acquire64 "fv_load_acquire64" (const uint64_t* word)
+    void store_release64 "fv_store_release64" (uint64_t* word, uint64_t value)
+    bint compare_exchange64 "fv_compare_exchange64" (uint64_t* word, uint64_t old, uint64_t new)
+    uint64_t fetch_add64 "fv_fetch_add64" (uint64_t* word, uint64_t value)
+    void spin_pause "fv_spin_pause" ()
+    void yield_thread "fv_yield_thread" ()
 
 cdef enum:
     OVERHANG = 64  # Items past its input or output that a routine may touch.

@@ -1,4 +1,4 @@
-"""Runs kernels on several threads while the user's own code stays on the calling one."""
+"""The thread pool, which runs kernels while the user's own code stays on the calling thread."""
 
 import _thread
 import os
@@ -7,34 +7,43 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from math import isqrt
 from queue import Empty, SimpleQueue
+from types import GeneratorType
 from typing import Any, Generic, Self, TypeVar
 
 from fastvec._runtime.config import thread_count
 from fastvec._runtime.interrupt import this_thread
+from fastvec._runtime.memory import Arena
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# Enough that one slow task idles nobody, few enough that a stream is never read far ahead.
-_TASKS_AHEAD_PER_THREAD = 4
+READ_AHEAD_BYTES = 32 << 20
+_TASKS_AHEAD_PER_THREAD = 3  # Beyond one for each thread, so that a slow task idles nobody.
+_MOST_TASKS_AHEAD = 16
+_THREAD_COST = 1 << 15  # Starting a thread and its kernels takes as long as reading this much text.
 _WAIT_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits.
 
 
 class ThreadPool:
-    """The calling thread and its helpers, for the length of one ``with`` block.
+    """The calling thread and its workers, for the length of one ``with`` block.
 
-    Helpers start only when tasks pile up, and none outlives the block, so small calls pay
+    Workers start only when tasks pile up, and none outlives the block, so small calls pay
     nothing and a later ``fork`` inherits nothing.
     """
 
     def __init__(self) -> None:
         self._waiting: SimpleQueue[_Job | None] = SimpleQueue()
-        self._helpers: list[_Helper] = []
+        self._unfinished: set[_Job] = set()
+        self._workers: list[_Worker] = []
+        self._sources: list[GeneratorType[Any, Any, Any]] = []
+        self._arena = Arena()
         self._size = 0
 
     @property
     def size(self) -> int:
+        """The most threads that it may use, with the calling one."""
         # Python 3.11's `cached_property` has one lock for all pools, which a fork could find held.
         self._size = self._size or thread_count()
         return self._size
@@ -43,26 +52,41 @@ class ThreadPool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for helper in self._helpers:
-            helper.stopped = True
+        for worker in self._workers:
+            worker.stopped = True
             self._waiting.put(None)
-        for helper in self._helpers:
-            helper.join()
+        for worker in self._workers:
+            worker.join()
+        # A traceback would keep them, and their files, open.
+        while self._sources:
+            self._sources.pop().close()
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Yield ``work(task)`` in order. Only the calling thread advances `tasks`.
 
         Each thread takes its tasks in order too, and the earliest task's error is the one raised.
+        A generator of tasks is closed with the pool. A task may have two attributes: `nbytes`, the
+        memory that it holds, which limits reading ahead; and `cost`, its work as bytes of plain
+        text, which limits the threads.
         """
+        if isinstance(tasks, GeneratorType):
+            self._sources = [*(s for s in self._sources if s.gi_frame is not None), tasks]
         jobs: deque[_Job] = deque()
-        series = _Series(work)
+        series, held, cost = _Series(work), 0, 0
         for number, task in enumerate(tasks):
-            jobs.append(_Job(series, number, task))
-            self._waiting.put(jobs[-1])
-            if self._waiting.qsize() > 1 and len(self._helpers) + 1 < self.size:
-                self._start_helper()
-            ahead = _TASKS_AHEAD_PER_THREAD * len(self._helpers) + 1
-            while len(jobs) > ahead:
+            jobs.append(job := _Job(series, number, task))
+            self._unfinished.add(job)
+            self._waiting.put(job)
+            held += job.nbytes
+            cost += getattr(task, "cost", sys.maxsize)
+            del task
+            workers = len(self._workers)
+            # With T threads a job takes cost / T + T * _THREAD_COST, which is least at this root.
+            if workers + 1 < min(len(self._unfinished), self.size, 1 + isqrt(cost // _THREAD_COST)):
+                workers += self._start_worker()
+            ahead = 1 + workers + min(_TASKS_AHEAD_PER_THREAD * workers, _MOST_TASKS_AHEAD)
+            while len(jobs) > ahead or (held > READ_AHEAD_BYTES and len(jobs) > min(workers, 1)):
+                held -= jobs[0].nbytes
                 yield self._finish(jobs.popleft())
         while jobs:
             yield self._finish(jobs.popleft())
@@ -71,20 +95,28 @@ class ThreadPool:
         """`map`, for work that writes its result in place."""
         deque(self.map(work, tasks), maxlen=0)
 
-    def _start_helper(self) -> None:
-        self._helpers.append(_Helper(self._waiting))  # First, in case Ctrl-C comes as it starts.
+    def _start_worker(self) -> bool:
+        # It is listed first, in case Ctrl-C comes as it starts.
+        self._workers.append(worker := _Worker(self._waiting, self._unfinished, self._arena))
         try:
-            self._helpers[-1].start()
+            worker.start()
         except RuntimeError:  # The system has no thread to spare: go on with those we have.
-            self._helpers.pop()
-            self._size = len(self._helpers) + 1
+            self._workers.pop()
+            self._size = len(self._workers) + 1
+            return False
+        return True
 
     def _finish(self, job: "_Job") -> Any:
-        with suppress(Empty):
-            while job.unfinished.locked() and (other := self._waiting.get_nowait()):
-                other.run()
-        while not job.unfinished.acquire(timeout=_WAIT_SECONDS):
-            if any(helper.is_lost for helper in self._helpers):
+        """Run waiting jobs until this one is done, and give its result."""
+        outer, this_thread.arena = this_thread.arena, self._arena
+        try:
+            with suppress(Empty):
+                while job in self._unfinished and (other := self._waiting.get_nowait()):
+                    other.run(self._unfinished)
+        finally:
+            this_thread.arena = outer
+        while not job.done.acquire(timeout=_WAIT_SECONDS):
+            if any(worker.is_lost for worker in self._workers):
                 raise RuntimeError("A call that began before fork cannot go on in the child.")
         return job.outcome()
 
@@ -116,31 +148,36 @@ class _Series:
 
     def __init__(self, work: Callable[[Any], Any]) -> None:
         self.work = work
-        self.failed = sys.maxsize  # The number of a job that raised.
+        self.failed: list[int] = []  # The numbers of the jobs that raised.
 
 
 class _Job:
-    __slots__ = ("error", "number", "result", "series", "task", "unfinished")
+    """A task on its way through the pool."""
+
+    __slots__ = ("done", "error", "nbytes", "number", "result", "series", "task")
 
     def __init__(self, series: _Series, number: int, task: Any) -> None:
         self.series, self.number, self.task = series, number, task
+        self.nbytes: int = getattr(task, "nbytes", 0)
         self.result: Any = None
         self.error: BaseException | None = None
-        self.unfinished = threading.Lock()
-        self.unfinished.acquire()
+        self.done = threading.Lock()  # Released when it is.
+        self.done.acquire()
 
-    def run(self) -> None:
+    def run(self, unfinished: "set[_Job]") -> None:
         try:
             # A kernel that has raised is left mid-document, and is not safe to feed again.
-            if self.number < self.series.failed:
+            if not self.series.failed or self.number < min(self.series.failed):
                 self.result = self.series.work(self.task)
         except BaseException as error:
-            self.error, self.series.failed = error, self.number
-            if not isinstance(error, Exception) and not hasattr(this_thread, "helper"):
+            self.error = error
+            self.series.failed.append(self.number)
+            if not isinstance(error, Exception) and this_thread.worker is None:
                 raise  # Ctrl-C does not wait its turn.
         finally:
             self.task = None
-            self.unfinished.release()
+            unfinished.discard(self)
+            self.done.release()
 
     def outcome(self) -> Any:
         if self.error is not None:
@@ -152,32 +189,39 @@ class _Job:
         return result
 
 
-class _Helper:
+class _Worker:
     """A bare thread, because `threading` waits for ever for one that has no memory to begin."""
 
-    def __init__(self, waiting: "SimpleQueue[_Job | None]") -> None:
-        self._waiting, self._process = waiting, os.getpid()
+    def __init__(
+        self, waiting: "SimpleQueue[_Job | None]", unfinished: set[_Job], arena: Arena
+    ) -> None:
+        self._waiting, self._unfinished, self._arena = waiting, unfinished, arena
+        self._process = os.getpid()
         self._begun, self._working = threading.Lock(), threading.Lock()
         self.stopped = False  # Long kernels poll this, and stop early.
 
     @property
     def is_lost(self) -> bool:
-        """`fork` and the interpreter's exit both drop a thread wherever it is."""
+        """Whether `fork` or the interpreter's exit has dropped the thread, wherever it was."""
         return os.getpid() != self._process or sys.is_finalizing()
 
     def start(self) -> None:
         self._begun.acquire()
         _thread.start_new_thread(self._run, ())
-        self._begun.acquire(timeout=_WAIT_SECONDS)
 
     def join(self) -> None:
         if not self.is_lost:
+            self._begun.acquire(timeout=_WAIT_SECONDS)
             with self._working:
                 pass
 
     def _run(self) -> None:
         with self._working:
-            this_thread.helper = self
             self._begun.release()
+            this_thread.worker, this_thread.arena = self, self._arena
             while not self.stopped and (job := self._waiting.get()) and not self.stopped:
-                job.run()
+                job.run(self._unfinished)
+            this_thread.worker = this_thread.arena = None
+
+
+_Helper = _Worker  # Until tests/support.py has the new name.

@@ -8,12 +8,13 @@ from fastvec._documents.blocks import Utf8Block
 from fastvec._documents.containers import (
     Part,
     as_objects,
+    count_documents,
     fill_in_place,
     open_documents,
     part_size,
 )
-from fastvec._documents.progress import with_progress
 from fastvec._documents.text import Chunk, TextChunk
+from fastvec._runtime.progress import with_progress
 from fastvec._tokens.token_lists import TokenChunk
 
 if TYPE_CHECKING:
@@ -27,12 +28,19 @@ LARGEST_CHUNK = 1 << 19
 _IN_PLACE = (ArrowStrings, Utf8Block)
 
 
-def make_chunks(analysis: "Analysis", documents: Any) -> Iterator[Chunk]:
+def make_chunks(analysis: "Analysis", documents: Any, *, segments: bool = False) -> Iterator[Chunk]:
     """At least one chunk. Only the last can be under SMALLEST_CHUNK in size."""
     parts = open_documents(documents, rows_are_documents=analysis.takes_rows)
     if not analysis.takes_str and type(documents) is not list:
         parts = (as_objects(parts),)
-    return with_progress(_gather(analysis, parts), documents)
+    return iter(
+        with_progress(
+            _gather(analysis, parts),
+            total=count_documents(documents),
+            count=lambda chunk: chunk.documents,
+            unit="documents",
+        )
+    )
 
 
 def _gather(analysis: "Analysis", parts: Iterable[Part]) -> Iterator[Chunk]:
@@ -50,6 +58,7 @@ def _gather(analysis: "Analysis", parts: Iterable[Part]) -> Iterator[Chunk]:
             else:
                 more = chunk.gather(part, budget, *how)
             if chunk.size >= budget:
+                chunk.cost = chunk.nbytes = chunk.size
                 yield chunk
                 seen += chunk.size
                 budget = min(SMALLEST_CHUNK + seen // 16, _largest_chunk(analysis))

@@ -5,8 +5,7 @@ import pytest
 from support import assert_identical, prose
 
 from fastvec import CountVectorizer, config_context, set_config
-from fastvec._documents import progress
-from fastvec._runtime import config
+from fastvec._runtime import config, progress
 from fastvec._runtime.config import setting, thread_count
 
 
