@@ -1,4 +1,4 @@
-"""Writes the file formats of word2vec and GloVe."""
+"""The file formats of word2vec and GloVe."""
 
 import os
 import re

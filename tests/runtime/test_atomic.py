@@ -1,5 +1,7 @@
+import errno
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -70,3 +72,48 @@ def test_a_link_is_written_through(old, tmp_path):
     with atomic_write(link) as (file,):
         file.write(b"new")
     assert (link.is_symlink(), old.read_bytes()) == (True, b"new")
+
+
+def test_a_read_only_file_is_refused(old, tmp_path):
+    old.chmod(0o444)
+    with pytest.raises(PermissionError, match=r"read-only.*old'"), atomic_write(old):
+        pass
+    assert contents(tmp_path) == {"old": b"old"}
+
+
+@pytest.mark.parametrize("held", ["a", "b", "old"])
+@pytest.mark.parametrize("error", [PermissionError, KeyboardInterrupt])
+def test_a_file_that_cannot_be_replaced_keeps_the_whole_set(old, tmp_path, monkeypatch, held, error):
+    def replace(source, target):
+        if held in (source.name, target.name):
+            raise error(errno.EACCES, "Held open", str(source), None, str(target))
+        os.replace(source, target)
+
+    for name in "ab":
+        (tmp_path / name).write_text(name)
+    before, paths = contents(tmp_path), [tmp_path / name for name in ("a", "new", "b", "old")]
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(error) as raised, atomic_write(*paths):
+        pass
+    assert contents(tmp_path) == before
+    if error is PermissionError:
+        assert str(raised.value).endswith(f"Held open: {str(tmp_path / held)!r}")
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows refuses to replace an open file")
+def test_a_file_held_open_keeps_the_whole_set(old, tmp_path):
+    with (
+        old.open("rb"),
+        pytest.raises(PermissionError, match=r"old'$"),
+        atomic_write(tmp_path / "new", old),
+    ):
+        pass
+    assert contents(tmp_path) == {"old": b"old"}
+
+
+def test_an_inner_call_writes_a_member_of_the_outer_set(old, tmp_path):
+    with atomic_write(tmp_path / "new", old):
+        with atomic_write(old) as (file,):
+            file.write(b"inner")
+        assert old.read_bytes() == b"old"
+    assert contents(tmp_path) == {"old": b"inner", "new": b""}
