@@ -72,7 +72,7 @@ def test_threads_change_no_bit():
         ([[1, -1]], "negative"),
         ([[1, np.nan]], "NaN"),
         ([[1, np.inf]], "infinity"),
-        ([1, 2], "two-dimensional"),
+        ([[[1, 2]]], "two-dimensional"),
         ([["a"]], "real numbers"),
         (sp.csr_matrix(([1], [9], [0, 1]), shape=(1, 2)), "must be < 2"),
     ],
@@ -89,3 +89,10 @@ def test_refuses_what_is_not_a_matrix_of_counts(matrix, message):
 def test_names_a_bad_parameter(name, value):
     with pytest.raises(ValueError, match=name):
         ppmi([[1]], **{name: value})
+
+
+@pytest.mark.parametrize("form", [sp.csr_matrix, np.array])
+@pytest.mark.parametrize("part", [0, [0], np.s_[:, 1], np.s_[:, [1]]], ids=str)
+def test_one_row_or_column_is_refused_as_its_margins_are_gone(form, part):
+    with pytest.raises(ValueError, match="needs the whole matrix"):
+        ppmi(form([[4, 1], [1, 3]])[part])

@@ -9,7 +9,8 @@ from typing import IO, Self
 import numpy as np
 
 from fastvec._matrix.counting import IdSource
-from fastvec._matrix.windows import BLOCK_TOKENS, Stream
+from fastvec._matrix.sections import Stream
+from fastvec._matrix.windows import BLOCK_TOKENS
 from fastvec._runtime.arrays import Ids
 
 _IDS_IN_MEMORY = 2 * BLOCK_TOKENS

@@ -1,7 +1,20 @@
-from fastvec._runtime.arrays import Block, Ids
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._runtime.arrays import Ids
 
 STOP: int
 
-def place_ids(ids: Ids, columns: Ids | None, width: int, close_gaps: bool, out: Block) -> int: ...
-def count_words(block: Block, start: int, stop: int, tally: Ids) -> None: ...
-def list_positions(block: Block, start: int, stop: int, places: Ids, positions: Ids) -> None: ...
+def write_columns(
+    ids: Ids, columns: Ids | None, width: int, close_gaps: bool, out: NDArray[np.int32]
+) -> int: ...
+def count_words(section: NDArray[np.int32], start: int, stop: int, tally: Ids) -> None: ...
+def rank_tallies(tallies: Ids, first: int, stop: int, totals: NDArray[np.int64]) -> None: ...
+def list_positions(
+    section: NDArray[np.int32],
+    start: int,
+    stop: int,
+    starts: NDArray[np.int64],
+    ranks: Ids,
+    positions: Ids,
+) -> None: ...

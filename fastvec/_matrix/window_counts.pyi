@@ -1,9 +1,8 @@
-from typing import Any
-
+from fastvec._matrix.sections import Section
 from fastvec._runtime.arrays import SummedRows
 
 class WindowCounter:
     def __init__(self, width: int) -> None: ...
     def count(
-        self, index: Any, window: Any, first: int, stop: int, earlier: SummedRows | None
+        self, section: Section, first: int, stop: int, earlier: SummedRows | None
     ) -> SummedRows: ...

@@ -57,15 +57,16 @@ cdef class WindowCounter:
         self.bitmap = <uint64_t*>(self.row.seen + room)
         self.row.seen[width] = SEEN  # So it is never listed.
 
-    def count(self, index, window, Py_ssize_t first, Py_ssize_t stop, earlier):
+    def count(self, section, Py_ssize_t first, Py_ssize_t stop, earlier):
         """Rows `first` to `stop` of a block, added to the same rows from `earlier` blocks.
 
         Rows go in and out as the arrays of a CSR matrix: float64 data, int32 indices, int64 indptr.
         """
-        cdef const int64_t* starts = <int64_t*>address(index.starts, stop + 1, 8)
-        cdef const uint32_t* positions = <uint32_t*>address(index.positions, starts[stop], 4)
+        window = section.window
+        cdef const int64_t* starts = <int64_t*>address(section.starts, stop + 1, 8)
+        cdef const uint32_t* positions = <uint32_t*>address(section.positions, starts[stop], 4)
         cdef Window reach = Window(
-            <int32_t*>address(index.block, 0, 4),
+            <int32_t*>address(section.text, 0, 4),
             <double*>address(window.weights, max(window.left, window.right) + 1, 8),
             window.left,
             window.right,

@@ -2,12 +2,11 @@
 
 cimport cython
 from libc.stdint cimport INT32_MAX, uint32_t
-from libc.string cimport memcpy
 
 from fastvec._terms.counts cimport Frequency, TermCounts
 from fastvec._runtime.memory cimport Buffer, Arena
 from fastvec._runtime.simd cimport if_below, prefetch
-from fastvec._terms.spans cimport END, Numbering, Spans, SpanSink, document_end
+from fastvec._terms.spans cimport END, Numbering, Span, Spans, SpanSink, document_end, is_boundary
 
 import numpy as np
 
@@ -17,7 +16,10 @@ cdef enum:
 
 @cython.final
 cdef class IdCollector(SpanSink):
-    """Collects ids, with END after each document. If `counts` is given, it counts occurrences."""
+    """Collects ids, with END after each document and BOUNDARY at each boundary.
+
+    If `counts` is given, it counts occurrences.
+    """
 
     cdef Numbering numbering
     cdef readonly TermCounts counts
@@ -30,9 +32,14 @@ cdef class IdCollector(SpanSink):
         self.numbering, self.counts, self.keeps_ids = numbering, counts, keeps_ids
         self.arena, self.terms, self.stream = Arena(), Buffer(), Buffer()
 
-    def finish(self):
-        """The ids since the last call, if they are kept."""
-        size, self.size = self.size, 0
+    def finish(self, bint continues=False):
+        """The ids since the last call, if they are kept.
+
+        If the last document `continues` in the next chunk, it has no END and is not counted.
+        """
+        size, self.size = self.size - continues, 0
+        if continues and self.counts is not None:
+            self.counts.documents -= 1
         return self.arena.array(self.stream.data, size, np.uint32) if self.keeps_ids else None
 
     cdef int take(self, const Spans* batch) except -1 nogil:
@@ -63,10 +70,13 @@ cdef class IdCollector(SpanSink):
                     f"Document {batch.first_document} has over 2 billion tokens, the limit."
                 )
         cdef uint32_t* out = <uint32_t*>self.stream.reserve(4 * (size + 1), 4 * self.size)
+        cdef const Span* spans = batch.spans
+        cdef Py_ssize_t i
         out += self.size
         for document in range(batch.documents + 1):
             end = document_end(batch, document)
-            memcpy(out + start + document, terms + start, 4 * (end - start))
+            for i in range(start, end):
+                out[i + document] = BOUNDARY if is_boundary(spans[i]) else terms[i]
             out[end + document] = END
             start = end
         self.size = size

@@ -1,0 +1,107 @@
+"""Joins streams of term ids into sections: the runs of a corpus whose windows are counted at once.
+
+A section lists where each word stands, so that one thread can count all of a word's row.
+"""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastvec._matrix.positions import STOP, count_words, list_positions, rank_tallies, write_columns
+from fastvec._matrix.window_weights import MAX_REACH, Window, WindowRule
+from fastvec._runtime.arrays import Ids
+from fastvec._runtime.slices import even_slices
+from fastvec._runtime.threads import ThreadPool
+
+Stream = tuple[Ids, Ids | None]  # A chunk's ids, and the column of each if that is not the id.
+Text = NDArray[np.int32]  # A column for each token, as positions.pyx describes.
+
+_FEWEST_TOKENS_PER_TASK = 1 << 15
+_TALLIES_PER_TASK = 1 << 17
+_WIDEST_UNCUT_WINDOW = 32  # A wider one repays finding the longest document.
+
+
+class Section(NamedTuple):
+    """Word w is a focus in `text` at ``positions[starts[w]:starts[w + 1]]``.
+
+    From each of those positions, the window ends or meets a STOP inside `text`.
+    """
+
+    text: Text
+    positions: Ids
+    starts: NDArray[np.int64]
+    focuses: slice  # The positions that this section answers for. The rest are only context.
+    window: Window
+
+
+class SectionReader:
+    """A section may end inside a document. The next then repeats the context that both need."""
+
+    def __init__(
+        self, pool: ThreadPool, streams: Iterator[Stream], rule: WindowRule, width: int
+    ) -> None:
+        self._pool, self._streams, self._rule, self._width = pool, streams, rule, width
+        self._carried: Text = np.full(1, STOP, np.int32)
+        self._first_focus = 1
+
+    def read(self, tokens: int) -> Section | None:
+        """The next section, of about that many tokens, or None after the last."""
+        streams, size = [], 0
+        while size < tokens and (stream := next(self._streams, None)) is not None:
+            streams.append(stream)
+            size += len(stream[0])
+        if not size:
+            return None
+        text = self._join(streams)
+        del streams
+        size = self._rule.size
+        window = self._rule.within(size + 1 if size <= _WIDEST_UNCUT_WINDOW else _longest_run(text))
+        context = 0 if text[-1] == STOP else min(size, MAX_REACH + 1)
+        focuses = slice(self._first_focus, max(len(text) - context, self._first_focus))
+        first_carried = max(focuses.stop - max(context, 1), 0)
+        self._carried, self._first_focus = text[first_carried:].copy(), focuses.stop - first_carried
+        return Section(text, *self._list_positions(text, focuses), focuses, window)
+
+    def _join(self, streams: list[Stream]) -> Text:
+        if self._rule.close_gaps:  # How long each stream is then is not known beforehand.
+            return np.concatenate([self._carried, *self._pool.map(self._close_gaps, streams)])
+        starts = list(accumulate((len(ids) for ids, _ in streams), initial=len(self._carried)))
+        text = np.empty(starts[-1], np.int32)
+        text[: starts[0]] = self._carried
+        self._pool.run(
+            lambda i: write_columns(*streams[i], self._width, False, text[starts[i] :]),
+            range(len(streams)),
+        )
+        return text
+
+    def _close_gaps(self, stream: Stream) -> Text:
+        columns = np.empty(len(stream[0]), np.int32)
+        return columns[: write_columns(*stream, self._width, True, columns)]
+
+    def _list_positions(self, text: Text, focuses: slice) -> tuple[Ids, NDArray[np.int64]]:
+        """A counting sort. Its tallies take at most 2 bytes a token, however many threads run."""
+        pool, width, size = self._pool, self._width, focuses.stop - focuses.start
+        tasks = max(min(size // max(2 * width, _FEWEST_TOKENS_PER_TASK), pool.size), 1)
+        edges = [focuses.start + size * task // tasks for task in range(tasks + 1)]
+        tallies = np.zeros((tasks, width + 1), np.uint32)
+        pool.run(lambda i: count_words(text, edges[i], edges[i + 1], tallies[i]), range(tasks))
+        starts = np.zeros(width + 1, np.int64)
+        pool.run(
+            lambda words: rank_tallies(tallies, words.start, words.stop, starts[1:]),
+            even_slices(width, _TALLIES_PER_TASK // tasks + 1),
+        )
+        np.cumsum(starts, out=starts)
+        positions = np.empty(starts[-1] + 1, np.uint32)
+        pool.run(
+            lambda i: list_positions(text, edges[i], edges[i + 1], starts, tallies[i], positions),
+            range(tasks),
+        )
+        return positions, starts
+
+
+def _longest_run(text: Text) -> int:
+    """The most tokens that stand together with no STOP among them."""
+    return int(np.diff(np.flatnonzero(text == STOP), prepend=-1, append=len(text)).max()) - 1
