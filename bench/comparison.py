@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from sklearn.feature_extraction import text as sklearn_text
@@ -51,8 +51,9 @@ class Comparison:
     megabytes: Callable[[list[str]], float] = corpora_megabytes
 
     def measure(self, trial: Trial) -> Iterator[Row]:
-        ours = timing.median(self.ours(trial.documents), trial.runs)
-        yield self.row(trial, ours, lambda: _time_baseline(self.baseline, trial))
+        sides = [self.ours, self.baseline] if trial.baseline else [self.ours]
+        timed = timing.alternate([side(trial.documents) for side in sides], trial.runs)
+        yield self.row(trial, timed[0], lambda: timed[1])
 
     def row(self, trial: Trial, ours: Timed, time_baseline: Callable[[], Timed]) -> Row:
         seconds, result = ours
@@ -67,12 +68,6 @@ class Comparison:
         if self.reference and self.differs(documents):
             expected = self.reference(documents)()
         self.check(result, expected)
-
-
-# A workload and its one-thread twin share the baseline's runs on each of their corpora.
-@lru_cache(maxsize=3)
-def _time_baseline(baseline: Side, trial: Trial) -> Timed:
-    return timing.median(baseline(trial.documents), trial.runs)
 
 
 def speed(seconds: float, megabytes: float) -> Row:

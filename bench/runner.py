@@ -137,7 +137,7 @@ def _parser(
     add("--list", action="store_true", help="name the workloads and stop")
     add("--corpus", action="append", default=[], choices=corpora.NAMES, help="use this corpus")
     add("--file", action="append", default=[], type=Path, help="use UTF-8 text, a document a line")
-    add("--runs", type=int, default=9, help="most timed runs of a call; slow calls get fewer")
+    add("--runs", type=int, default=9, help="most rounds of timing; slow calls get three")
     add("--shrink", type=int, default=1, metavar="N", help="use one Nth of the text")
     add("--no-baseline", action="store_true", help="time fastvec alone, and check nothing")
     add("--json", type=Path, metavar="FILE", help="save the rows, for bench.report")

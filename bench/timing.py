@@ -1,17 +1,18 @@
 """How a call is timed."""
 
-import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
-# A call gets no further run once its runs have taken this long, which keeps slow baselines short.
-_BUDGET_SECONDS = 3.0
-# A run of a very short call is the mean of enough calls to outlast the machine's jitter.
-_SHORTEST_RUN_SECONDS = 0.01
+# Past the fewest rounds, timing stops once it has taken this long, which keeps slow jobs short.
+_FEWEST_ROUNDS, _BUDGET_SECONDS = 3, 3.0
+# A call this slow gains nothing from a warm-up, so its first run counts.
+_SLOW_SECONDS = 1.0
+# In each round, a quick call is repeated for this long, to outlast the machine's jitter.
+_ROUND_SECONDS = 0.15
 
 
 def once(call: Callable[[], Result]) -> tuple[float, Result]:
@@ -21,14 +22,29 @@ def once(call: Callable[[], Result]) -> tuple[float, Result]:
     return perf_counter() - start, result
 
 
+def alternate(calls: Sequence[Callable[[], Any]], runs: int) -> list[tuple[float, Any]]:
+    """Each call's median seconds over up to `runs` rounds, and its last result.
+
+    The calls take turns, so that a slow spell of the machine falls on all of them.
+    """
+    samples: list[list[float]] = [[] for _ in calls]
+    results: list[Any] = [None] * len(calls)
+    start = perf_counter()
+    for done in range(runs):
+        if done >= _FEWEST_ROUNDS and perf_counter() - start > _BUDGET_SECONDS:
+            break
+        for index, call in enumerate(calls):
+            times: list[float] = []
+            total = 0.0
+            while total < _ROUND_SECONDS or (not done and len(times) < 2 and total < _SLOW_SECONDS):
+                results[index] = None  # Or the next run could not reuse its memory.
+                seconds, results[index] = once(call)
+                times.append(seconds)
+                total += seconds
+            samples[index].append(statistics.median(times if done else times[1:] or times))
+    return list(zip(map(statistics.median, samples), results, strict=True))
+
+
 def median(call: Callable[[], Result], runs: int) -> tuple[float, Result]:
-    """The median seconds of up to `runs` runs after a warm-up, and the last result."""
-    calls = math.ceil(_SHORTEST_RUN_SECONDS / once(call)[0])
-    samples: list[float] = []
-    while True:
-        total = sum(once(call)[0] for _ in range(calls - 1))
-        seconds, result = once(call)
-        samples.append((total + seconds) / calls)
-        if len(samples) == runs or sum(samples) > _BUDGET_SECONDS:
-            return statistics.median(samples), result
-        del result  # Or the next run could not reuse its memory.
+    """The median seconds of one call after a warm-up, and its last result."""
+    return alternate([call], runs)[0]

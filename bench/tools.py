@@ -49,9 +49,10 @@ def _lenlp(class_name: str, **parameters: Any) -> Side:
 
 def _measure(comparison: Comparison, others: dict[str, Side], trial: Trial) -> Iterator[Row]:
     """Other tools cut words their own way, so each row shows the size of the tool's result."""
-    baseline_seconds, expected = timing.median(comparison.baseline(trial.documents), trial.runs)
-    for tool, side in ({"fastvec": comparison.ours} | others).items():
-        seconds, result = timing.median(side(trial.documents), trial.runs)
+    tools = {"fastvec": comparison.ours} | others
+    calls = [side(trial.documents) for side in (comparison.baseline, *tools.values())]
+    (baseline_seconds, expected), *timed = timing.alternate(calls, trial.runs)
+    for tool, (seconds, result) in zip(tools, timed, strict=True):
         if tool == "fastvec":
             comparison.verify(trial.documents, result, expected)
         yield {

@@ -103,11 +103,16 @@ def _first_call(trial: Trial, side: str) -> tuple[float, Any]:
 def first_call(trial: Trial) -> Iterator[Row]:
     """The first call of a new process, after the imports and with no warm-up."""
 
-    def measure(side: str) -> tuple[float, Any]:
-        runs = [in_fresh_process(_first_call, trial, side) for _ in range(min(trial.runs, 3))]
-        return statistics.median(seconds for seconds, _ in runs), runs[-1][1]
-
-    yield PLAIN_TFIDF.row(trial, measure("ours"), partial(measure, "baseline"))
+    sides = ["ours", "baseline"] if trial.baseline else ["ours"]
+    rounds = [
+        [in_fresh_process(_first_call, trial, side) for side in sides]
+        for _ in range(min(trial.runs, 3))
+    ]
+    timed = [
+        (statistics.median(seconds for seconds, _ in runs), runs[-1][1])
+        for runs in zip(*rounds, strict=True)
+    ]
+    yield PLAIN_TFIDF.row(trial, timed[0], lambda: timed[1])
 
 
 PLAIN_COUNT = versus_sklearn("count", ENGLISH, COUNT)
@@ -189,7 +194,7 @@ SPEED: list[Workload] = [
         token_lists(lambda: sklearn_text.TfidfVectorizer(analyzer=lambda tokens: tokens)),
     ),
     versus_sklearn(
-        "python-tokenizer", "dictionary", TFIDF, tokenizer=str.split, token_pattern=None
+        "str-split-tokenizer", "dictionary", TFIDF, tokenizer=str.split, token_pattern=None
     ),
     replace(
         versus_sklearn("one-document-1000-calls", "names", TFIDF, thousand_single_calls),
