@@ -174,7 +174,7 @@ def outcome(call, *arguments):
 def helper_threads():
     """How many threads are working for a call, or waiting to."""
     return sum(
-        any(frame.f_code is threads._Helper._run.__code__ for frame, _ in traceback.walk_stack(top))
+        any(frame.f_code is threads._Worker._run.__code__ for frame, _ in traceback.walk_stack(top))
         for top in sys._current_frames().values()
     )
 
