@@ -601,22 +601,31 @@ typedef struct {
                      float *);
 } fv_path;
 
-#if defined(FV_X86) && defined(_MSC_VER)
+#ifdef FV_X86
+#ifdef _MSC_VER
+#define fv_cpuid(leaf, words) __cpuidex((int *)(words), leaf, 0)
+#define fv_saved_registers() _xgetbv(0)
+#else
+#include <cpuid.h>
+#define fv_cpuid(leaf, words) __cpuid_count(leaf, 0, words[0], words[1], words[2], words[3])
+static inline uint32_t fv_saved_registers(void) {
+    uint32_t low, high;
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return low;
+}
+#endif
+
+/* How many of AVX2 and AVX-512 can run. The system must save their registers too. */
 static inline int fv_wider_paths(void) {
-    int basic[4], more[4];
-    __cpuid(basic, 1);
-    if (!(basic[2] >> 27 & 1) || (_xgetbv(0) & 6) != 6) return 0; /* The system must save them. */
-    __cpuidex(more, 7, 0);
+    uint32_t leaves[4], basic[4], more[4];
+    fv_cpuid(0, leaves);
+    fv_cpuid(1, basic);
+    if (leaves[0] < 7 || !(basic[2] >> 27 & 1) || (fv_saved_registers() & 6) != 6) return 0;
+    fv_cpuid(7, more);
     if (!(more[1] >> 5 & more[1] >> 3 & 1)) return 0; /* AVX2, BMI1 */
     /* BMI2; AVX-512 F, BW, VBMI, VBMI2 */
-    return 1 + ((_xgetbv(0) & 0xe0) == 0xe0 &&
+    return 1 + ((fv_saved_registers() & 0xe0) == 0xe0 &&
                 more[1] >> 8 & more[1] >> 16 & more[1] >> 30 & more[2] >> 1 & more[2] >> 6 & 1);
-}
-#elif defined(FV_X86)
-static inline int fv_wider_paths(void) {
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi")) return 0;
-    return 1 + (__builtin_cpu_supports("bmi2") && __builtin_cpu_supports("avx512bw") &&
-                __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2"));
 }
 #endif
 

@@ -3,12 +3,12 @@
 import _thread
 import os
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from math import isqrt
 from queue import Empty, SimpleQueue
+from threading import Lock, get_ident
 from types import GeneratorType
 from typing import Any, Generic, Self, TypeVar
 
@@ -129,14 +129,14 @@ class PerThread(Generic[Result]):
         self._made: dict[int, Result] = {}
 
     def get(self) -> Result:
-        thread = threading.get_ident()
+        thread = get_ident()
         if thread not in self._made:
             self._made[thread] = self._make()
         return self._made[thread]
 
     def discard(self) -> None:
         """Give this thread a new one next time."""
-        del self._made[threading.get_ident()]
+        del self._made[get_ident()]
 
     def take_all(self) -> list[Result]:
         made, self._made = self._made, {}
@@ -161,7 +161,7 @@ class _Job:
         self.nbytes: int = getattr(task, "nbytes", 0)
         self.result: Any = None
         self.error: BaseException | None = None
-        self.done = threading.Lock()  # Released when it is.
+        self.done = Lock()  # Released when it is.
         self.done.acquire()
 
     def run(self, unfinished: "set[_Job]") -> None:
@@ -197,7 +197,7 @@ class _Worker:
     ) -> None:
         self._waiting, self._unfinished, self._arena = waiting, unfinished, arena
         self._process = os.getpid()
-        self._begun, self._working = threading.Lock(), threading.Lock()
+        self._begun, self._working = Lock(), Lock()
         self.stopped = False  # Long kernels poll this, and stop early.
 
     @property
