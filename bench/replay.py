@@ -18,11 +18,12 @@ from typing import Any
 from unittest import mock
 
 import fastvec
+from fastvec._documents.text import Chunk
 from fastvec._runtime import threads
 from fastvec._runtime.interrupt import this_thread
 
 # Seconds, rounded up from measurements on the benchmark's machine.
-_START = 40e-6  # Of the GIL, to start a thread and to end it.
+_START = 100e-6  # To start a thread and to end it.
 _FIRST_TASK = 100e-6  # From then until it can take a task.
 _TASK = 10e-6  # Of the GIL, inside a task and in handing it over.
 
@@ -30,8 +31,8 @@ _TASK = 10e-6  # Of the GIL, inside a task and in handing it over.
 class Steps(defaultdict[str, float]):
     """The calling thread's seconds, by what it was doing."""
 
-    def total(self) -> float:
-        return sum(self.values())
+    def total(self, kind: str = "") -> float:
+        return sum(seconds for step, seconds in self.items() if step.startswith(kind))
 
 
 def estimate(call: Callable[[], object], cores: int, runs: int) -> Steps:
@@ -108,11 +109,17 @@ class _Cores:
 
     def run(self, job: Any, thread: int) -> float:
         self.clock.thread, this_thread.arena = thread, self.pool._arena
-        start = perf_counter()
+        task, start = job.task, perf_counter()
         job.run(set())
-        seconds = perf_counter() - start
+        end = perf_counter()
+        if isinstance(task, Chunk):  # Dropping its references to documents takes the GIL.
+            del task
+            self.clock.spend(perf_counter() - end, "serial: dropping references")
+        else:
+            del task
+            end = perf_counter()
         self.clock.thread, this_thread.arena = 0, None
-        return seconds
+        return end - start
 
 
 def _name(work: Any) -> str:

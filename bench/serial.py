@@ -1,9 +1,10 @@
 """An estimate of how each job scales to more cores than this machine has. See `bench.replay`.
 
-"Serial" is the share of the job that more cores cannot shorten: Amdahl's law, solved for that
-share from the estimates for 1 and 64 cores. "Model error" compares the estimate for this machine's
-cores with a real run on them. ``python -m bench.serial NAME CORPUS CORES`` shows where one job's
-estimated time goes.
+"Serial" is the share of the time on one core that goes on steps which one thread does alone, as the
+job is divided for this machine's cores. The speed-ups also bear the costs that grow with the cores,
+such as starting threads and waiting for the last task. "Model error" compares the estimate for this
+machine's cores with a real run on them. ``python -m bench.serial NAME CORPUS CORES`` shows where
+one job's estimated time goes.
 """
 
 import sys
@@ -43,12 +44,12 @@ def _measure(comparison: Comparison, trial: Trial) -> Iterator[Row]:
     call, here = comparison.ours(trial.documents), thread_count()
     measured, _ = timing.median(call, trial.runs)
     runs = min(trial.runs, 3)
-    seconds = {cores: estimate(call, cores, runs).total() for cores in {1, here, *_CORES}}
-    most = _CORES[-1]
+    steps = {cores: estimate(call, cores, runs) for cores in {1, here, *_CORES}}
+    seconds = {cores: steps[cores].total() for cores in steps}
     yield {
         "one core, ms": seconds[1] * 1e3,
         **{f"speed-up on {cores}": seconds[1] / seconds[cores] for cores in _CORES},
-        "serial, %": 100 * (most * seconds[most] / seconds[1] - 1) / (most - 1),
+        "serial, %": 100 * steps[here].total("serial") / seconds[1],
         "model error, %": 100 * (seconds[here] / measured - 1),
     }
 
