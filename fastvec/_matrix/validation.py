@@ -1,10 +1,44 @@
 """Checks the matrices that users hand back to us."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+AnyMatrix: TypeAlias = sp.sparray | sp.spmatrix | ArrayLike
+Table: TypeAlias = sp.csr_array | NDArray[np.number]  # Or sparse in another format.
+
+
+def as_table(matrix: AnyMatrix) -> Table:
+    """A sparse matrix or an array of real numbers, in two dimensions. A vector is one row."""
+    first = matrix[0] if isinstance(matrix, list | tuple) and matrix else matrix
+    # Not the whole list, because NumPy would pad every string to the length of the longest.
+    given: Any = matrix if sp.issparse(matrix) else np.asarray("" if _is_text(first) else matrix)
+    if given.dtype.kind in "OSUT" and given.size and _is_text(given.flat[0]):
+        raise TypeError(
+            "Expected a matrix, but got text. Vectorize it first, as in "
+            "TfidfVectorizer().fit_transform(documents)."
+        )
+    if given.ndim not in (1, 2) or given.dtype.kind not in "biuf":
+        raise _not_a_matrix(matrix, given)
+    return given.reshape(1, given.shape[0]) if given.ndim == 1 else given
+
+
+def _is_text(item: object) -> bool:
+    return isinstance(item, str | bytes)
+
+
+def _not_a_matrix(matrix: object, given: Table) -> ValueError:
+    return ValueError(
+        f"Expected a two-dimensional matrix of real numbers; got {type(matrix).__name__} "
+        f"with shape {given.shape} and dtype {given.dtype}."
+    )
+
+
+def check_finite(values: NDArray[np.number]) -> None:
+    if not (np.isfinite(values.min(initial=0)) and np.isfinite(values.max(initial=0))):
+        raise ValueError("The matrix holds NaN or infinity.")
 
 
 def checked_csr(matrix: Any, *, counts: bool = False) -> sp.csr_array:
@@ -14,10 +48,7 @@ def checked_csr(matrix: Any, *, counts: bool = False) -> sp.csr_array:
     """
     given = matrix if sp.issparse(matrix) else np.asarray(matrix)
     if given.ndim != 2 or given.dtype.kind not in "biuf":
-        raise ValueError(
-            f"Expected a two-dimensional matrix of real numbers; got {type(matrix).__name__} "
-            f"with shape {given.shape} and dtype {given.dtype}."
-        )
+        raise _not_a_matrix(matrix, given)
     if given.shape[1] > np.iinfo(np.int32).max:
         raise ValueError(f"The matrix has {given.shape[1]:,} columns; the limit is 2**31 - 1.")
     csr = sp.csr_array(given.astype(np.float32) if given.dtype == np.float16 else given)
@@ -25,10 +56,8 @@ def checked_csr(matrix: Any, *, counts: bool = False) -> sp.csr_array:
     if not csr.has_canonical_format:
         csr = csr.copy()
         csr.sum_duplicates()
-    lowest, highest = csr.data.min(initial=0), csr.data.max(initial=0)
-    if not (np.isfinite(lowest) and np.isfinite(highest)):
-        raise ValueError("The matrix holds NaN or infinity.")
-    if counts and lowest < 0:
+    check_finite(csr.data)
+    if counts and (lowest := csr.data.min(initial=0)) < 0:
         raise ValueError(f"Expected counts, but the matrix holds a negative number, {lowest}.")
     return csr
 

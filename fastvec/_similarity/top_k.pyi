@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,3 +12,6 @@ def rank_rows(
 def write_cosines(
     vectors: NDArray[np.float32], unit: NDArray[np.float32], out: NDArray[np.float32]
 ) -> None: ...
+
+@final
+class Best: ...
