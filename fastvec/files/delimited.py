@@ -1,170 +1,245 @@
 """CSV and TSV."""
 
-import re
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
-from fastvec.files.header import find_header, is_doubtful
+import numpy as np
+
+from fastvec.files.header import find_header, quote_advice
+from fastvec.files.lines import count_lines
 from fastvec.files.messages import listing, option
-from fastvec.files.pieces import Piece, Run, TextTable
-from fastvec.files.quotes import end_of_records
-from fastvec.files.table import literal
+from fastvec.files.options import QUOTINGS
+from fastvec.files.quotes import QuoteScan
+from fastvec.files.table import Rows, TextTable
 
-_DOUBLED_QUOTES = """quote = '"', escape = '"'"""
-_BACKSLASHED_QUOTES = """quote = '"', escape = '\\'"""
-_NO_QUOTES = "quote = '', escape = ''"
-
-# In a table of one column, a comma is part of the text.
-_NO_DELIMITER = "\x1f"
 # A quote that stays open for longer is taken never to close.
 MOST_QUOTED_BYTES = 1 << 27
+_MOST_BLOCK_BYTES = 2**31 - 1  # pyarrow's limit.
+_SPARE_DELIMITERS = bytes(range(31, 13, -1))
 
-_LINE_OF_SPACES = re.compile(rb"^[ \t]+$", re.MULTILINE)
-_FAULTS = {
-    "MISSING COLUMNS": "this row has too few cells",
-    "TOO MANY COLUMNS": "this row has too many cells; one that holds the delimiter needs quotes",
-    "UNQUOTED VALUE": "a cell starts with a double quote but does not end with one",
-}
+
+class _Records(NamedTuple):
+    """A block of whole records under one quoting."""
+
+    scan: QuoteScan
+    quoting: str
+    delimiter: str  # As it stands in the scan.
+    first_line: int
+    fault_line: int  # Of a wrong quote after these records, or 0.
+    is_plain: bool  # Whether it gives the same cells under every quoting that the file may have.
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.scan.records)
 
 
 class _BrokenRow(ValueError):
-    pass
+    """A row that is not valid under the quoting that was tried."""
+
+    line = 0
 
 
 class DelimitedTable(TextTable):
     def _open(self) -> None:
-        name, options, head = self._source.name, self._options, self._head()
-        header = find_header(head, options, prefer_tab=self._source.extension == ".tsv")
-        if header is None:
-            if head.strip():
-                raise ValueError(f"{name} has no header on line {options.header_line or 1}.")
-            self.names = []
+        self._csv = self._import("pyarrow.csv")
+        self._head, self._quote = self._read_head(), self._options.quote or '"'
+        if header := find_header(self._head, self._source, self._options):
+            has_names = self._options.header_line != 0
+            self._header, self._first_line = header, header.next_line if has_names else 1
+            for number, name in enumerate(header.cells, 1):
+                self._add_column(name if has_names else str(number))
+            # Much TSV is never quoted, but a comma in text needs quotes.
+            self._may_be_unquoted = header.delimiter not in ",;"
+
+    def read(self, columns: Sequence[int], *, as_text: bool, others: bool) -> Iterator[Rows]:
+        wanted = range(len(self.names)) if others else sorted(set(columns))
+        return self._map(partial(self._parse, columns=wanted, nulls=not as_text), self._records())
+
+    def _records(self) -> Iterator[_Records]:
+        """Every record. The quoting is settled at the first block where it matters."""
+        if self._options.quoting is not None:
+            yield from self._cut(self._options.quoting, self._first_line)
             return
-        if options.header_line is None and options.column is None and is_doubtful(header, head):
-            raise ValueError(
-                f"{name}, line {header.line}: cannot tell whether {listing(header.cells)} is the "
-                f"header. Name the column of text with --column (column= in Python) or, if the "
-                f"table has no header, give {option('header_line', 0)}."
-            )
-        self._header = header
-        if options.header_line == 0:
-            self.names, self._first_line = [str(i + 1) for i in range(header.width)], 1
-        else:
-            self.names, self._first_line = header.cells, header.next_line
-        self._delimiter = header.delimiter if header.width > 1 else _NO_DELIMITER
-        self._quoting = _DOUBLED_QUOTES
-        if '\\"' in head:
-            self._try_backslashes()
-
-    def _try_backslashes(self) -> None:
-        """Spark and MySQL write a quote as \\", but in other files that is the end of a path."""
-        for self._quoting in (_DOUBLED_QUOTES, _BACKSLASHED_QUOTES):
-            with suppress(_BrokenRow):
-                self._sample("c0")
+        for block in self._cut("standard", self._first_line):
+            if not block.is_plain:
+                yield from self._cut(self._settle_quoting(block.first_line), block.first_line)
                 return
-        self._quoting = _DOUBLED_QUOTES
+            yield block
 
-    def _text(self, column: int) -> str:
-        return f"c{column}"
+    def _settle_quoting(self, first_line: int) -> str:
+        """The one quoting for the records from `first_line` on."""
+        for block in self._cut("standard", first_line):
+            scan = block.scan
+            if block.fault_line or scan.has_escaped_quote:
+                break
+            if self._may_be_unquoted and scan.has_quoted_edge:
+                break
+        else:
+            return "standard"
+
+        # The readings go on side by side until one is left, which is most often at once.
+        quotings = QUOTINGS if self._may_be_unquoted else QUOTINGS[:2]
+        readings = {quoting: self._cut(quoting, block.first_line) for quoting in quotings}
+        rows, faults = dict.fromkeys(quotings, 0), {}
+        while readings and len(rows) > 1:
+            for quoting, reading in list(readings.items()):
+                try:
+                    rows[quoting] += len(self._parse(next(reading), [0])[0])
+                except StopIteration:
+                    del readings[quoting]
+                except _BrokenRow as fault:
+                    del readings[quoting], rows[quoting]
+                    faults[quoting] = fault.line
+        if not rows:  # The reading that gets furthest shows the real fault.
+            return max(faults, key=faults.__getitem__)
+        quoting = next(iter(rows))
+        if rows.get("none", rows[quoting]) != rows[quoting]:
+            raise ValueError(
+                f"{self._source.name} is valid with and without quoting, and has other rows in "
+                f"each case. If quotes enclose cells, as pandas and spreadsheets write them, give "
+                f"{option('quoting', quoting)}. If each line is a row, give "
+                f"{option('quoting', 'none')}."
+            )
+        return quoting
+
+    def _cut(self, quoting: str, line: int) -> Iterator[_Records]:
+        """Blocks of the records from `line` on, up to the first wrong quote."""
+        held, open_bytes = bytearray(), 0
+        for data, numbers in self._text():
+            if numbers.stop <= line:
+                continue
+            if numbers.start < line:
+                data = data.split(b"\n", line - numbers.start)[-1]
+            if held:
+                held += data
+            else:
+                held = data
+            if len(held) < min(2 * open_bytes, MOST_QUOTED_BYTES):  # A long cell has few scans.
+                continue
+            block, held = self._scan(held, quoting, line, MOST_QUOTED_BYTES)
+            yield block
+            if block.fault_line:
+                return
+            line, open_bytes = numbers.stop - count_lines(held), len(held)
+        if held:
+            yield self._scan(held, quoting, line, 0)[0]
+
+    def _scan(
+        self, data: bytearray, quoting: str, line: int, most_open: int
+    ) -> tuple[_Records, bytearray]:
+        """The whole records in `data`, and the rest, which may be `most_open` bytes long."""
+        delimiter, is_wide = self._header.delimiter, len(self.names) > 1
+        if not (is_wide and delimiter.isascii()):
+            # pyarrow needs an ASCII delimiter, even for one column, where a comma is text.
+            delimiter = chr(next((byte for byte in _SPARE_DELIMITERS if byte not in data), 31))
+        written, used = (self._header.delimiter if is_wide else delimiter), delimiter
+        if written != used:
+            data = data.replace(written.encode(), used.encode())
+        quote = 0 if quoting == "none" else ord(self._quote)
+        scan = QuoteScan(data, ord(used), quote, quoting == "backslash")
+        rest, fault_line = data[scan.end :], 0
+        if written != used:
+            rest = rest.replace(used.encode(), written.encode())
+        if scan.is_broken or len(rest) > most_open:
+            fault_line = line + data.count(b"\n", 0, max(scan.opened, scan.end))
+        is_plain = not (fault_line or b"\\" in data or (self._may_be_unquoted and quote in data))
+        return _Records(scan, quoting, used, line, fault_line, is_plain), rest
+
+    def _parse(self, block: _Records, columns: Sequence[int], nulls: bool = False) -> Rows:
+        """The cells of `columns`. With `nulls`, an empty one is null."""
+        read = partial(self._read_csv, block, list(map(str, columns)), nulls)
+        table, odd = read(block.scan.records)
+        # A line of spaces is no row, and delimiters after the last cell make no cells.
+        padded, places = [], []
+        for skipped, row in enumerate(odd):
+            surplus = row.actual_columns - row.expected_columns
+            if surplus > 0 and row.text.endswith(block.delimiter * surplus):
+                padded.append(row.text[:-surplus])
+                places.append(row.number - 2 - skipped)
+            elif row.text.strip(" \t"):
+                raise self._wrong_width(block, row)
+        if padded:
+            more, wrong = read("\n".join(["", *padded, ""]).encode())
+            if wrong:
+                raise self._wrong_width(block, wrong[0])
+            order = np.insert(np.arange(len(table)), places, len(table) + np.arange(len(more)))
+            table = self._arrow.concat_tables([table, more]).take(order)
+        if block.fault_line:
+            raise self._broken(
+                block.fault_line,
+                "a cell starts with a double quote but does not end with one. If quotes are "
+                f"ordinary text in this file, give {option('quoting', 'none')}",
+            )
+        cells = table.columns
+        if len(self.names) > 1 and block.delimiter != self._header.delimiter:
+            replace = self._import("pyarrow.compute").replace_substring
+            cells = [replace(column, block.delimiter, self._header.delimiter) for column in cells]
+        return dict(zip(columns, cells, strict=True))
+
+    def _read_csv(
+        self, block: _Records, names: list[str], nulls: bool, data: Any
+    ) -> tuple[Any, list[Any]]:
+        """A pyarrow table of strings, and the rows of another width."""
+        odd = []
+
+        def set_aside(row: Any) -> str:
+            odd.append(row)
+            return "skip"
+
+        table = self._csv.read_csv(
+            self._arrow.BufferReader(data),
+            self._csv.ReadOptions(
+                use_threads=False,
+                block_size=min(len(data) + 1, _MOST_BLOCK_BYTES),
+                column_names=list(map(str, range(len(self.names)))),
+                skip_rows=1,  # An empty line, or a cell's U+FEFF would pass for a byte-order mark.
+            ),
+            self._csv.ParseOptions(
+                delimiter=block.delimiter,
+                quote_char=block.quoting != "none" and self._quote,
+                escape_char=block.quoting == "backslash" and "\\",
+                newlines_in_values=True,
+                ignore_empty_lines=len(self.names) > 1,
+                invalid_row_handler=set_aside,
+            ),
+            self._csv.ConvertOptions(
+                check_utf8=False,
+                include_columns=names,
+                column_types=dict.fromkeys(names, self._arrow.string()),
+                null_values=[""],
+                strings_can_be_null=nulls,
+            ),
+        )
+        return table, odd
+
+    def _wrong_width(self, block: _Records, row: Any) -> _BrokenRow:
+        # pyarrow numbers records, which is not what an editor shows once a cell has a line break.
+        data = block.scan.records.tobytes()
+        line = block.first_line + data.count(
+            b"\n", 0, max(data.find(f"\n{row.text}\n".encode()), 0)
+        )
+        if row.actual_columns < row.expected_columns:
+            return self._broken(line, "this row has too few cells")
+        return self._broken(
+            line, "this row has too many cells; one that holds the delimiter needs quotes"
+        )
+
+    def _broken(self, line: int, reason: str) -> _BrokenRow:
+        error = _BrokenRow(
+            f"{self._source.name}, line {line}: {reason}. {self._describe_columns()}"
+        )
+        error.line = line
+        return error
 
     def _describe_columns(self) -> str:
+        text = super()._describe_columns()
         if self._options.header_line == 0:
-            hint = f"If each whole line is a document, give {option('format', 'lines')}."
-            return f"{super()._describe_columns()} {hint}"
-        if self._options.header_line is not None:
-            return super()._describe_columns()
-        return (
-            f"The columns on line {self._header.line} are {listing(self.names)}. If that is not "
-            f"the header, give its line, or 0 for none, as --header-line (header_line= in Python)."
-        )
-
-    def _pieces(self, size: int) -> Iterator[Piece]:
-        held: list[bytes] = []
-        first_line = next_line = self._first_line
-        open_bytes = 0
-        for data, line, lines in self._lines(size):
-            if line + lines <= first_line:
-                continue
-            held.append(data.split(b"\n", first_line - line)[-1] if line < first_line else data)
-            next_line = line + lines
-            if sum(map(len, held)) < 2 * open_bytes:  # A long cell is searched few times.
-                continue
-            data = held[0] if len(held) == 1 else b"".join(held)
-            end = self._end_of_records(data) or (len(data) if len(data) > MOST_QUOTED_BYTES else 0)
-            rest = data[end:]
-            held, open_bytes = [rest] if rest else [], len(rest)
-            if end:
-                rest_line = next_line - _count_lines(rest)
-                yield Piece(data[:end] if rest else data, first_line, rest_line - first_line)
-                first_line = rest_line
-        if held:
-            yield Piece(b"".join(held), first_line, next_line - first_line)
-
-    def _end_of_records(self, data: bytes) -> int:
-        escapes = self._quoting == _BACKSLASHED_QUOTES
-        return end_of_records(data, self._delimiter, backslash_escapes=escapes)
-
-    def _parse(self, piece: Piece, file: str, run: Run, cursor: Any) -> list[Any]:
-        if self._delimiter != "\t" or b'"' not in piece.data:
-            return self._parse_as(self._quoting, piece, file, run, cursor)
-        # Much TSV is never quoted. Read as if it were, a stray quote would swallow rows.
-        try:
-            quoted = self._parse_as(self._quoting, piece, file, run, cursor)
-        except _BrokenRow:
-            with suppress(_BrokenRow):
-                return self._parse_as(_NO_QUOTES, piece, file, run, cursor)
-            raise
-        if (rows := sum(map(len, quoted))) < piece.lines and self._has_tabs_for_more(piece, rows):
-            with suppress(_BrokenRow):
-                return self._parse_as(_NO_QUOTES, piece, file, run, cursor)
-        return quoted
-
-    def _has_tabs_for_more(self, piece: Piece, rows: int) -> bool:
-        return piece.data.count(b"\t") >= (rows + 1) * (len(self.names) - 1)
-
-    def _parse_as(self, quoting: str, piece: Piece, file: str, run: Run, cursor: Any) -> list[Any]:
-        columns = ", ".join(f"c{column}: 'VARCHAR'" for column in range(len(self.names)))
-        room = len(piece.data) + 1024
-        dialect = (
-            f"{file}, auto_detect = false, header = false, columns = {{{columns}}}, {quoting}, "
-            f"delim = {literal(self._delimiter)}, new_line = '\\n', parallel = false, "
-            f"max_line_size = {room}, buffer_size = {room}"
-        )
-        try:
-            batches = run(f"read_csv({dialect})")
-        except self._errors:
-            rejects = self._rejects(piece, dialect, cursor)
-            for position, kind, text in rejects:
-                if text.strip(" \t\n"):  # A line of spaces is no more a row than an empty one.
-                    raise self._broken_row(piece, position, kind) from None
-            if not rejects:
-                raise
-            batches = run(f"read_csv({dialect}, ignore_errors = true)")
-        # DuckDB drops a last record whose quote is still open, and says nothing.
-        if quoting != _NO_QUOTES and (end := self._end_of_records(piece.data)) < len(piece.data):
-            raise self._broken_row(piece, end, "UNQUOTED VALUE")
-        return batches
-
-    def _rejects(self, piece: Piece, dialect: str, cursor: Any) -> list[tuple[int, str, str]]:
-        """The first rows that DuckDB cannot read: each one's position, fault and text."""
-        # Enough to get past the lines of spaces, which are rejected once for each missing cell.
-        most = len(_LINE_OF_SPACES.findall(piece.data)) * len(self.names) + 1
-        with cursor.cursor() as own:
-            rows = f"read_csv({dialect}, store_rejects = true, rejects_limit = {most})"
-            own.execute(f"SELECT count(c0) FROM {rows}").fetchall()
-            return own.execute(
-                "SELECT line_byte_position, error_type, csv_line FROM reject_errors ORDER BY 1"
-            ).fetchall()
-
-    def _broken_row(self, piece: Piece, position: int, kind: str) -> ValueError:
-        # DuckDB numbers records, which is not what an editor shows once a cell has a line break.
-        # Its position may be that of the line ends before the row.
-        start = len(piece.data) - len(piece.data[max(position - 1, 0) :].lstrip(b"\n"))
-        line = piece.first_line + piece.data.count(b"\n", 0, start)
-        reason = _FAULTS.get(kind, "this row cannot be read")
-        return _BrokenRow(f"{self._source.name}, line {line}: {reason}. {self._describe_columns()}")
-
-
-def _count_lines(data: bytes) -> int:
-    return data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
+            text += f" If each whole line is a document, give {option('format', 'lines')}."
+        elif self._options.header_line is None:
+            text = (
+                f"The columns on line {self._header.line} are {listing(self.names)}. If that is "
+                "not the header, give its line, or 0 for none, as --header-line (header_line= in "
+                "Python)."
+            )
+        return text + quote_advice(self._head, self._options)

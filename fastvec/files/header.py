@@ -1,8 +1,4 @@
-"""Finds the header of a delimited table, which settles its delimiter and where its rows start.
-
-DuckDB's sniffer is not asked, because it drops rows to make a dialect fit: it takes "#1" for a
-comment, "'tis" for an opening quote, and everything above a broken last row for a title.
-"""
+"""Finds the header of a delimited table, which settles its delimiter and where its rows start."""
 
 import csv
 import io
@@ -12,12 +8,19 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from fastvec.files.table import Options, folded
+from fastvec.files.messages import listing, option
+from fastvec.files.options import Options
+from fastvec.files.sources import Source
+from fastvec.files.table import TEXT_NAMES, folded, is_text
 
 _DELIMITERS = ",\t;|"
 _RECORDS_SEARCHED = 100
+_RECORDS_GLANCED_AT = 8
 # Up to three words that start with a letter and do not end like a sentence, or nothing.
 _NAME = re.compile(r"(?:[^\W\d][^\s:=]*(?: [^\s:=]+){0,2}(?<![.!?]))?")
+_USUAL_NAMES = TEXT_NAMES | {"address", "company", "headline", "line", "name", "title", "word"}
+_QUOTED = re.compile(r'"[^"]*"')
+_SINGLE_QUOTED = re.compile(r"(?:^|[,;\t|])'[^']*+(?:''[^']*+)*+'(?:$|[,;\t|])", re.MULTILINE)
 
 
 class Record(NamedTuple):
@@ -27,7 +30,7 @@ class Record(NamedTuple):
     delimiter: str
     line: int
     next_line: int
-    is_spaced: bool  # As in prose, a space follows each delimiter.
+    text: str
 
     @property
     def width(self) -> int:
@@ -35,54 +38,108 @@ class Record(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-    def names(self, column: str | None) -> bool:
-        return column is not None and folded(column) in map(folded, self.cells)
+        return len(self.cells) - self.cells.count("")
 
     @property
-    def is_lone_name(self) -> bool:
-        """One word in lower case, as a title is not."""
-        return self.width == 1 and self.cells[0].islower() and self.cells[0].isidentifier()
+    def is_spaced(self) -> bool:
+        """Whether a space follows each delimiter, as in prose."""
+        return 0 < self.width - 1 <= self.text.count(f"{self.delimiter} ")
 
     @property
     def holds_names(self) -> bool:
-        return all(map(_NAME.fullmatch, self.cells))
+        return all(_NAME.fullmatch(cell) and (not cell or is_text(cell)) for cell in self.cells)
+
+    @property
+    def is_usual_name(self) -> bool:
+        """Whether its only filled cell is such as "text", "Review Text" or "clean_text"."""
+        name = folded("".join(self.cells))
+        words = name.split() if " " in name else name.split("_")[-1:]
+        return self.filled == 1 and _USUAL_NAMES.issuperset(words)
+
+    def names(self, columns: tuple[str, ...]) -> bool:
+        return bool(columns) and folded(columns[0]) in map(folded, self.cells)
 
 
-def find_header(head: str, options: Options, *, prefer_tab: bool) -> Record | None:
-    """The header in `head`, the file's start, or the first record if there is said to be none."""
+def find_header(head: str, source: Source, options: Options) -> Record | None:
+    """The header in `head`, the file's start, or the first record if there is said to be none.
+
+    A file with no record has none. Where the choice is not clear, the error names the option.
+    """
+    # For one column any delimiter will do, so the usual one is always tried.
+    usual = "\t" if source.extension == ".tsv" else ","
+    delimiters = options.delimiter or [usual, *(d for d in _DELIMITERS if d != usual and d in head)]
+    if header := _plain_header(head, options):
+        return header
     ranked = []
-    for delimiter in options.delimiter or _DELIMITERS:
-        records = [record for record in _records(head, delimiter) if record.filled]
+    for delimiter in delimiters:
+        records = list(_records(head, delimiter, options, _RECORDS_SEARCHED))
         if header := _header_among(records, options):
             rank = (
-                options.header_line != 0 and header.names(options.column),
-                header.width > 1,
-                prefer_tab and delimiter == "\t",
+                options.header_line != 0 and header.names(options.columns),
+                header.width > 1 and delimiter in _QUOTED.sub("", header.text),
+                delimiter == usual == "\t",
                 _agreement(header, records),
                 -header.line,
-                header.width,
+                header.width if options.header_line != 0 else -header.is_spaced,
             )
-            ranked.append((rank, header))
-    return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+            ranked.append((rank, header, records[0]))
+    if not ranked:
+        if head.strip():
+            raise ValueError(f"{source.name} has no header on line {options.header_line or 1}.")
+        return None
+    rank, header, first = max(ranked, key=lambda entry: entry[0])
+    tied = [other.delimiter for other_rank, other, _ in ranked if other_rank == rank]
+    if header.width > 1 and len(tied) > 1:
+        raise ValueError(
+            f"{source.name}: any of {listing(tied)} may stand between the cells. Name the one "
+            f"that does, as in {option('delimiter', tied[-1])}."
+        )
+    if options.header_line is None and _is_doubtful(header, first, options.columns):
+        advice = "" if options.columns else "name the column with --column (column= in Python) or "
+        raise ValueError(
+            f"{source.name}, line {header.line}: cannot tell whether {listing(header.cells)} is "
+            f"the header. If the table has none, give {option('header_line', 0)}. Otherwise "
+            f"{advice}give the header's line, as in {option('header_line', header.line)}."
+            f"{quote_advice(head, options)}"
+        )
+    return header
 
 
-def is_doubtful(header: Record, head: str) -> bool:
-    """Whether `header` may as well be data, or the title above a table of one column."""
-    if header.width > 1 or not header.holds_names:
-        return not header.holds_names
-    if header.is_lone_name:
-        return False
-    words = header.cells[0].split()
-    below = (r for r in _records(head, header.delimiter) if r.filled and r.line > header.line)
-    return any(
-        _are_titles([header], other)
-        and other.holds_names
-        and len(other.cells[0].split()) <= len(words)
-        for other in islice(below, 1)
-        if other.width == 1
-    )
+def quote_advice(head: str, options: Options) -> str:
+    """A sentence to end an error with, if the file seems to be quoted with apostrophes."""
+    if options.quote is None and _SINGLE_QUOTED.search(head):
+        return " If cells are enclosed in single quotes, give " + option("quote", "'") + "."
+    return ""
+
+
+def _plain_header(head: str, options: Options) -> Record | None:
+    """The first line, if it is plainly the header. The search costs more than a small file."""
+    line = head.partition("\n")[0]
+    delimiters = [delimiter for delimiter in options.delimiter or _DELIMITERS if delimiter in line]
+    if options.header_line is not None or len(delimiters) != 1:
+        return None
+    records = list(_records(head, delimiters[0], options, _RECORDS_GLANCED_AT))
+    if len({record.width for record in records}) != 1:
+        return None
+    first = records[0]
+    is_named = not options.columns or first.names(options.columns)
+    return first if is_named and first.filled > 1 and first.holds_names else None
+
+
+def _is_doubtful(header: Record, first: Record, columns: tuple[str, ...]) -> bool:
+    """Whether `header` may as well be data, as the first line may be the header of one column."""
+    if header is not first and first.width == 1:
+        is_name = first.names(columns) if columns else first.is_usual_name
+        is_title = header.line > first.next_line and not first.cells[0].islower()
+        if is_name and not is_title:
+            return True
+    if not columns:
+        return not header.holds_names or (header.filled == 1 and not header.is_usual_name)
+    # A number may be meant as a position. pandas does name columns 0, 1, 2.
+    numbers = [str(number) for number in range(header.width + 1)]
+    named = [cell for cell in header.cells if cell]
+    is_counted = named in (numbers[: len(named)], numbers[1 : len(named) + 1])
+    return any(column in numbers[1:] for column in columns) and not is_counted
 
 
 def _header_among(records: list[Record], options: Options) -> Record | None:
@@ -91,11 +148,11 @@ def _header_among(records: list[Record], options: Options) -> Record | None:
     if options.header_line == 0 or not records:
         return next(iter(records), None)
     possible = [record for i, record in enumerate(records) if _are_titles(records[:i], record)]
-    first, column = records[0], options.column
-    if first.width == 1 and (first.names(column) if column else first.is_lone_name):
+    first, columns = records[0], options.columns
+    if first.width == 1 and (first.names(columns) if columns else first.is_usual_name):
         # Under the name of a single column, "Good, cheap" is a document and not a second header.
         possible = [record for record in possible if not record.is_spaced]
-    if named := [record for record in possible if record.names(options.column)]:
+    if named := [record for record in possible if record.names(columns)]:
         return max(named, key=lambda record: record.width)
     # Spreadsheets pad a title to the table's width, but fill only its first cell.
     wide = (record for record in possible if any(record.cells[1:]))
@@ -116,12 +173,22 @@ def _agreement(header: Record, records: list[Record]) -> float:
     return below.count(header.width) / max(len(below), 1)
 
 
-def _records(head: str, delimiter: str) -> Iterator[Record]:
-    reader = csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=True)
-    lines, line = head.split("\n"), 1
+def _records(head: str, delimiter: str, options: Options, most: int) -> Iterator[Record]:
+    """Those of the first records that are not empty."""
+    text = io.StringIO(head)
+    reader = csv.reader(
+        text,
+        delimiter=delimiter,
+        quotechar=options.quote or '"',
+        quoting=csv.QUOTE_NONE if options.quoting == "none" else csv.QUOTE_MINIMAL,
+        escapechar="\\" if options.quoting == "backslash" else None,
+        skipinitialspace=delimiter != " ",
+    )
+    line, start = 1, 0
     with suppress(csv.Error):  # A cell past the module's size limit ends the search.
-        for cells in islice(reader, _RECORDS_SEARCHED):
-            is_spaced = 0 < len(cells) - 1 <= lines[line - 1].count(f"{delimiter} ")
-            stripped = [cell.strip() for cell in cells]
-            yield Record(stripped, delimiter, line, reader.line_num + 1, is_spaced)
-            line = reader.line_num + 1
+        for cells in islice(reader, max(most, options.header_line or 0)):
+            if any(stripped := [cell.strip() for cell in cells]):
+                yield Record(
+                    stripped, delimiter, line, reader.line_num + 1, head[start : text.tell()]
+                )
+            line, start = reader.line_num + 1, text.tell()

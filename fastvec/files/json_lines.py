@@ -1,120 +1,195 @@
-"""JSON Lines, and a JSON array of records."""
+"""JSON Lines, and a JSON array of records.
+
+Python's `json` says what a record means. pyarrow is five times as fast, but refuses a block in
+which a field changes type or holds half an emoji, so such a block is left to Python.
+"""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
-from fastvec.files.pieces import Piece, Run, TextTable
-from fastvec.files.table import as_tuples, is_prose, literal
+import numpy as np
 
-_MOST_OBJECT_BYTES = 1 << 30
-_NOT_AN_OBJECT = "a record is not a JSON object"
-_NOT_TEXT = "the text is a list or an object, not a string"
+from fastvec.files.json_records import Record, records_across_lines, records_on_lines
+from fastvec.files.messages import option
+from fastvec.files.table import SAMPLE_ROWS, Cells, Path, Rows, TextTable, nested_cells
+from fastvec.files.text import Lines
+
+_BATCH_RECORDS = 1000
+_MOST_FIELDS = 200  # pyarrow stores a cell for each field in each record, present or not.
+_ACROSS_LINES = re.compile(r"\s*(\[|\{\s*\n)")
 
 
 class JsonTable(TextTable):
     def _open(self) -> None:
-        self._is_array = self._head().lstrip().startswith("[")
-        self.names = []
-        self._text_key: str | None = None
-        self._holds_strings = False
-        sample = self._sample("json_type(json), json_keys(json)")
-        kinds = {kind for kind, _ in sample}
-        if "VARCHAR" in kinds and kinds <= {"VARCHAR", "NULL"}:
-            self.names, self._holds_strings = ["text"], True
-            return
-        self.names = list(dict.fromkeys(key for _, keys in sample for key in keys))
-        if sample and not self.names:
-            self._add_later_keys()
-            if not self.names:
-                raise ValueError(f"{self._source.name}: no record is a JSON object with a key.")
+        self._json = self._import("pyarrow.json")
+        layout = _ACROSS_LINES.match(self._read_head())
+        self._is_on_lines, self._is_array = not layout, bool(layout and layout[1] == "[")
+        self._knows_all_names = False
+        self._columns: dict[Path, int] = {}
+        record = None
+        for record in self._records():
+            if isinstance(record.value, str):
+                self._column(())
+            self._learn_keys([record])
+            if self.names:
+                return
+        if record:
+            raise ValueError(f"{self._source.name}: no record is a JSON object with a key.")
 
-    def _add_later_keys(self) -> None:
-        batches = self._select("DISTINCT unnest(json_keys(json))", as_tuples)
-        self.names += sorted({key for batch in batches for (key,) in batch} - set(self.names))
+    def matches(self, name: str) -> list[int]:
+        if name not in self.names and not self._knows_all_names:  # A key may first appear late.
+            for _ in self.read([], as_text=False, others=True):
+                if name in self.names:
+                    break
+            else:
+                self._knows_all_names = True
+        return super().matches(name)
 
-    def _find(self, name: str) -> int:
-        if not self._matches(name):
-            self._add_later_keys()
-        return super()._find(name)
+    def read(self, columns: Sequence[int], *, as_text: bool, others: bool) -> Iterator[Rows]:
+        paths = [self._paths[column] for column in columns]
 
-    def _text_column(self) -> int:
-        column = super()._text_column()
-        self._text_key = self.names[column]
-        return column
+        def parse(lines: Lines) -> dict[Path, Cells]:
+            with suppress(ValueError):
+                return self._parse_quickly(lines, types, others)
+            records = list(records_on_lines(lines, self._source.name))
+            return self._cells(records, paths, as_text, others)
 
-    def _pieces(self, size: int) -> Iterator[Piece]:
-        if self._is_array:
-            yield Piece(b"".join(piece.data for piece in self._lines(size)), 1, 0)
+        if self._is_on_lines:
+            types = self._types(paths, as_text, others)
+            batches = self._map(parse, self._text())
         else:
-            yield from self._lines(size)
+            records = self._records()
+            lists = iter(lambda: list(islice(records, _BATCH_RECORDS)), [])
+            batches = (self._cells(batch, paths, as_text, others) for batch in lists)
+        for batch in batches:
+            yield {self._column(path): cells for path, cells in batch.items()}
 
-    def _parse(self, piece: Piece, file: str, run: Run, cursor: Any) -> list[Any]:
-        # DuckDB computes only the columns that a query uses, each of them once.
-        cells = "".join(f", json ->> {self._pointer(i)} AS c{i}" for i in range(len(self.names)))
-        layout = "array" if self._is_array else "newline_delimited"
-        records = (
-            f"read_json_objects({file}, format = '{layout}', "
-            f"maximum_object_size = {min(len(piece.data) + 1024, _MOST_OBJECT_BYTES)})"
+    def _sample(self) -> Rows:
+        records = list(islice(self._records(), SAMPLE_ROWS))
+        self._learn_keys(records)
+        return {i: [_at(value, path) for _, value in records] for path, i in self._columns.items()}
+
+    def _records(self) -> Iterator[Record]:
+        name = self._source.name
+        if self._is_on_lines:
+            return chain.from_iterable(records_on_lines(lines, name) for lines in self._text())
+        return records_across_lines(self._text(whole_lines=False), name, is_array=self._is_array)
+
+    def _learn_keys(self, records: Iterable[Record]) -> None:
+        for _, value in records:
+            for path, _ in _fields(value):
+                self._column(path)
+
+    def _column(self, path: Path) -> int:
+        if path not in self._columns:
+            self._columns[path] = len(self.names)
+            self._add_column(*path)
+        return self._columns[path]
+
+    def _types(self, paths: list[Path], as_text: bool, others: bool) -> dict[Path, Any]:
+        """The type for pyarrow to expect in each field, or nothing if it is not to be asked."""
+        arrow = self._arrow
+        types = dict.fromkeys(paths, arrow.string())
+        if others or not as_text:
+            sample, parents = self._sample(), {path[:-1] for path in self._columns}
+            inferred = [] if as_text else paths.copy()
+            if others:
+                inferred += [path for path in self._columns if path not in parents | types.keys()]
+            for path in inferred:
+                try:
+                    kind = arrow.array(sample[self._columns[path]]).type
+                except (ValueError, TypeError, OverflowError):
+                    return {}
+                if path in paths and arrow.types.is_nested(kind):
+                    return {}
+                types[path] = arrow.string() if kind == arrow.null() else kind
+        return {} if () in types or len(types) > _MOST_FIELDS else types
+
+    def _parse_quickly(
+        self, lines: Lines, types: dict[Path, Any], others: bool
+    ) -> dict[Path, Cells]:
+        """The cells as pyarrow reads them. A ValueError means that Python must decide."""
+        starts, ends = lines.bounds()
+        starts = starts[starts < ends]
+        # pyarrow pays no heed to lines, and some versions crash on a record that is no object.
+        if not types or (np.frombuffer(lines.data, np.uint8)[starts] != ord("{")).any():
+            raise ValueError
+        table = self._json.read_json(
+            self._arrow.BufferReader(lines.data),
+            self._json.ReadOptions(use_threads=False, block_size=min(lines.nbytes + 1, 2**31 - 1)),
+            self._json.ParseOptions(
+                explicit_schema=self._arrow.schema(self._struct(types)),
+                unexpected_field_behavior="error" if others else "ignore",
+            ),
         )
-        try:
-            return run(f"(SELECT json {cells} FROM {records})")
-        except self._errors:
-            # DuckDB's line numbers leave out blank lines, and its `error()` knows none.
-            if found := self._first_fault(piece):
-                raise ValueError(f"{self._source.name}, line {found[0]}: {found[1]}.") from None
-            raise
+        if len(table) != len(starts):
+            raise ValueError
+        table.validate(full=True)  # It lets the second half of an emoji through.
+        return {path: nested_cells(table, path) for path in types}
 
-    def _pointer(self, column: int) -> str:
-        """A key as RFC 6901 writes it."""
-        key = self.names[column].replace("~", "~0").replace("/", "~1")
-        return literal("$" if self._holds_strings else f"/{key}")
+    def _struct(self, types: dict[Path, Any]) -> Any:
+        """The pyarrow type of a record with these fields."""
+        if () in types:
+            return types[()]
+        fields: dict[str, dict[Path, Any]] = {}
+        for path, kind in types.items():
+            fields.setdefault(path[0], {})[path[1:]] = kind
+        return self._arrow.struct({key: self._struct(inner) for key, inner in fields.items()})
 
-    def _kind(self, column: int) -> str:
-        return f"json_type(json, {self._pointer(column)})"
+    def _cells(
+        self, records: list[Record], paths: list[Path], as_text: bool, others: bool
+    ) -> dict[Path, Cells]:
+        cells: dict[Path, Cells] = {}
+        for line, value in records:
+            if not (value is None or isinstance(value, dict) or () in self._columns):
+                raise ValueError(
+                    f"{self._source.name}, line {line}: a record is not a JSON object."
+                )
+            for path, cell in _fields(value) if others else ():
+                cells.setdefault(path, []).append(None if isinstance(cell, dict) else cell)
+        for path in paths:
+            if as_text:
+                texts = [self._as_text(line, _at(value, path)) for line, value in records]
+                cells[path] = self._arrow.array(texts, self._arrow.string())
+            else:
+                cells[path] = [_at(value, path) for _, value in records]
+        return cells
 
-    def _text(self, column: int) -> str:
-        # Asking for a type parses the record again, so ask only where the text leaves a doubt.
-        # Python writes a missing value as NaN.
-        cell = f"c{column}"
-        return f"""CASE
-            WHEN {cell} IS NULL THEN
-                if(json_type(json) IN ('OBJECT', 'NULL'), NULL, error('{_NOT_AN_OBJECT}'))
-            WHEN {cell} = 'NaN' OR starts_with({cell}, '[') OR starts_with({cell}, '{{') THEN
-                CASE {self._kind(column)}
-                    WHEN 'VARCHAR' THEN {cell} WHEN 'DOUBLE' THEN NULL ELSE error('{_NOT_TEXT}')
-                END
-            ELSE {cell}
-        END"""
-
-    def _value(self, column: int) -> str:
-        return f"json -> {self._pointer(column)}"
-
-    def _is_text(self, column: int) -> str:
-        cell = f"c{column}"
-        is_string = f"{self._kind(column)} = 'VARCHAR'"
-        return f"CASE WHEN {is_string} THEN {is_prose(cell)} WHEN {cell} != 'NaN' THEN false END"
-
-    def _first_fault(self, piece: Piece) -> tuple[int, str] | None:
-        if self._is_array:
+    def _as_text(self, line: int, cell: Any) -> bytes:
+        where = self._source.name
+        if isinstance(cell, str):
             try:
-                json.loads(piece.data)
-            except json.JSONDecodeError as error:
-                return error.lineno, f"not one JSON array ({error.msg})"
-            return None
-        lines = enumerate(piece.data.split(b"\n"), piece.first_line)
-        return next(((line, fault) for line, text in lines if (fault := self._fault(text))), None)
+                return cell.encode()
+            except UnicodeEncodeError:
+                if errors := self._options.errors:
+                    return cell.encode("utf-16", "surrogatepass").decode("utf-16", errors).encode()
+            raise ValueError(
+                f"{where}, line {line}: a \\u escape is half of a surrogate pair, as when text is "
+                f"cut within an emoji. To put a mark there, give {option('errors', 'replace')}."
+            )
+        if isinstance(cell, list | dict):
+            raise ValueError(
+                f"{where}, line {line}: the text is a list or an object, not a string. "
+                f"{self._describe_columns()}"
+            )
+        # Python writes a missing value as NaN.
+        return b"" if cell is None or cell != cell else json.dumps(cell).encode()
 
-    def _fault(self, line: bytes) -> str | None:
-        try:
-            record = json.loads(line.decode().strip() or "null")
-            json.dumps(record, ensure_ascii=False).encode()
-        except json.JSONDecodeError as error:
-            return f"not one JSON record on a line ({error.msg}, at character {error.colno})"
-        except UnicodeEncodeError:
-            return "a \\u escape is half of a surrogate pair, as when text is cut within an emoji"
-        if record is None or self._holds_strings:
-            return _NOT_TEXT if isinstance(record, list | dict) else None
-        if not isinstance(record, dict):
-            return _NOT_AN_OBJECT
-        return _NOT_TEXT if isinstance(record.get(self._text_key), list | dict) else None
+
+def _at(value: Any, path: Path) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _fields(record: Any) -> list[tuple[Path, Any]]:
+    """Each field of an object, and then of the objects in it."""
+    fields: list[tuple[Path, Any]] = [((), record)]
+    for path, value in fields:
+        if isinstance(value, dict):
+            fields += [((*path, key), inner) for key, inner in value.items()]
+    return fields[1:]

@@ -2,55 +2,93 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from fastvec.files.messages import option
 from fastvec.files.sources import open_copy
-from fastvec.files.table import SAMPLE_ROWS, Reader, Table, as_tuples, file_arguments, is_prose
+from fastvec.files.table import Cells, Rows, Table, as_list, nested_cells
+from fastvec.files.text import BLOCK_BYTES
+
+_MOST_ROWS = 1 << 13  # A value that many rows share is stored once, so sizes on disk mislead.
 
 
 class ParquetTable(Table):
     def _open(self) -> None:
-        if not os.path.getsize(self._source.path) and self._source.in_folder:
-            self.names = []  # A marker, such as Spark's _SUCCESS.
+        if self._source.is_found and not os.path.getsize(self._source.path):
             return
-        self._rows = f"read_parquet({file_arguments(self._readable_path())})"
-        schema = self._query(f"DESCRIBE FROM {self._rows}", as_tuples)
-        columns = [column for batch in schema for column in batch]
-        self.names, self._types = [c[0] for c in columns], [c[1] for c in columns]
+        file = self._resources.enter_context(open(self._seekable_path(), "rb"))  # noqa: SIM115
+        with self._naming_the_file():
+            # These settings keep a page in memory, and not a row group.
+            self._file = self._import("pyarrow.parquet").ParquetFile(
+                file, buffer_size=BLOCK_BYTES // 2, pre_buffer=False
+            )
+        self._types: list[Any] = []
+        self._add_fields(self._file.schema_arrow)
 
-    def _readable_path(self) -> str:
-        path = os.fsencode(self._source.path)  # DuckDB takes only paths that are UTF-8.
-        if not self._source.is_compressed and path.decode(errors="ignore").encode() == path:
-            return self._source.path
-        with open_copy(os.path.join(self._folder, "table")) as copy, self._source.open() as file:
-            shutil.copyfileobj(file, copy)
-        return copy.name
+    def read(self, columns: Sequence[int], *, as_text: bool, others: bool) -> Iterator[Rows]:
+        wanted = set(columns)
+        for column, kind in enumerate(self._types):
+            if as_text and column in wanted and self._arrow.types.is_nested(kind):
+                raise ValueError(
+                    f"{self._source.name}: the column {self.names[column]!r} holds {kind}, not "
+                    f"text. {self._describe_columns()}"
+                )
+            has_strings = any(word in str(kind) for word in ("string", "binary", "null"))
+            if others and has_strings and not self._arrow.types.is_struct(kind):
+                wanted.add(column)
+        for batch in self._batches([self.names[column] for column in wanted]):
+            rows = {column: nested_cells(batch, self._paths[column]) for column in wanted}
+            if as_text:
+                rows |= {column: self._as_text(rows[column], column) for column in columns}
+            yield rows
 
-    def _select(self, columns: str, read: Reader) -> Iterator[Any]:
-        return self._query(f"SELECT {columns} FROM {self._rows}", read)
+    def _batches(self, names: list[str]) -> Iterator[Any]:
+        with self._naming_the_file():
+            for group in range(self._file.num_row_groups):
+                sizes = self._file.metadata.row_group(group)
+                rows = min(
+                    sizes.num_rows * BLOCK_BYTES // max(sizes.total_byte_size, 1), _MOST_ROWS
+                )
+                yield from self._file.iter_batches(rows + 1, [group], names, use_threads=False)
 
-    def _sample(self, columns: str) -> list[tuple[Any, ...]]:
-        batches = self._query(f"SELECT {columns} FROM {self._rows} LIMIT {SAMPLE_ROWS}", as_tuples)
-        return [row for batch in batches for row in batch]
-
-    def _query(self, query: str, read: Reader) -> Iterator[Any]:
+    def _as_text(self, cells: Cells, column: int) -> Cells:
+        """Cells as checked strings. Older writers store them as plain bytes."""
+        string = self._arrow.string()
         try:
-            yield from read(self._connection, query)
-        except self._errors as error:
-            raise self._unreadable(error) from None
+            texts = cells if cells.type == string else cells.cast(string)
+            texts.validate(full=True)
+        except self._arrow.ArrowException as error:
+            if errors := self._options.errors:
+                raw = as_list(cells.cast(self._arrow.binary()))
+                return self._arrow.array([(b or b"").decode(errors=errors) for b in raw], string)
+            raise ValueError(
+                f"{self._source.name}: the column {self.names[column]!r} is not UTF-8 text. To put "
+                f"a mark in place of each bad byte, give {option('errors', 'replace')}."
+            ) from error
+        return texts
 
-    def _value(self, column: int) -> str:
-        return f"#{column + 1}"
+    def _add_fields(self, fields: Any, *parents: str) -> None:
+        for field in fields:
+            self._add_column(*parents, field.name)
+            self._types.append(field.type)
+            if self._arrow.types.is_struct(field.type):
+                self._add_fields(field.type, *parents, field.name)
 
-    def _text(self, column: int) -> str:
-        kind = self._types[column]
-        if kind.endswith("]") or kind.startswith(("STRUCT", "MAP", "UNION")):
-            name = self.names[column]
-            raise ValueError(f"{self._source.name}: the column {name!r} holds {kind}, not text.")
-        # Older writers store strings as plain bytes, which a cast would escape.
-        cell = self._value(column)
-        return f"decode({cell})" if kind == "BLOB" else f"CAST({cell} AS VARCHAR)"
+    def _seekable_path(self) -> str:
+        if not self._source.is_compressed:
+            return self._source.path
+        folder = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="fastvec-"))
+        path = os.path.join(folder, "table")
+        with open_copy(path) as copy, self._source.open() as file:
+            shutil.copyfileobj(file, copy)
+        return path
 
-    def _is_text(self, column: int) -> str:
-        return is_prose(self._value(column)) if self._types[column] == "VARCHAR" else "false"
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except (self._arrow.ArrowException, OSError) as error:
+            raise ValueError(f"{self._source.name} cannot be read: {error}") from None

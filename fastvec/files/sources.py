@@ -1,45 +1,46 @@
 """Turns paths into the files to read, and opens them."""
 
-import bz2
 import errno
-import gzip
-import lzma
+import glob
+import io
 import os
 import shutil
 import stat
 import sys
 import tempfile
 import weakref
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Any, BinaryIO
+from pathlib import PurePath
+from typing import IO
+from urllib.parse import unquote
 
 from fastvec._runtime.threads import ThreadPool
+from fastvec.files.compression import DECOMPRESSORS, decompressed
 from fastvec.files.small_files import BATCH_FILES, read_small_files
 
 STANDARD_INPUT = "-"
 
-_DECOMPRESSORS: dict[str, Callable[[str], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
-_COMPRESSED = tuple(_DECOMPRESSORS)
+_COMPRESSED = tuple(DECOMPRESSORS)
 # Windows hides these by an attribute, which a copy of the folder loses.
 _HIDDEN_ON_WINDOWS = frozenset({"desktop.ini", "Desktop.ini", "Thumbs.db"})
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Source:
-    """One input file: `name` as the user would write it, and `origin` in full."""
+    """One input file: `name` as the user would write it, and `origin` in full.
 
-    def __init__(self, name: str, origin: str, *, in_folder: bool = False) -> None:
-        self.name = name
-        self.origin = origin
-        self.in_folder = in_folder
+    `folder` is the folder that was named, if the file lies in one. A file that `is_found` came
+    from a folder or a pattern, and was not named itself.
+    """
+
+    def __init__(
+        self, name: str, origin: str, *, folder: str | None = None, is_found: bool = False
+    ) -> None:
+        self.name, self.origin, self.folder, self.is_found = name, origin, folder, is_found
         self.is_compressed = name.lower().endswith(_COMPRESSED)
 
     @property
@@ -50,20 +51,30 @@ class Source:
     @property
     def extension(self) -> str:
         """In lower case, and under any compression: ".csv" for "A.CSV.gz"."""
-        stem, extension = os.path.splitext(self.name.lower())
-        return os.path.splitext(stem)[1] if self.is_compressed else extension
+        name = self.name.lower()
+        return os.path.splitext(name.rpartition(".")[0] if self.is_compressed else name)[1]
+
+    @property
+    def is_marker(self) -> bool:
+        """Whether it is a file such as ``_SUCCESS``, which Spark leaves beside its tables."""
+        return self.is_found and os.path.basename(self.name).startswith("_") and not self.extension
+
+    @property
+    def partition_keys(self) -> dict[str, str | None]:
+        """The values in folder names such as ``day=mon``, as Hive writes them."""
+        pairs = (folder.split("=", 1) for folder in PurePath(self.name).parts[:-1] if "=" in folder)
+        return {unquote(k): None if value == _HIVE_NULL else unquote(value) for k, value in pairs}
 
     @contextmanager
-    def open(self) -> Iterator[Any]:
-        if not self.is_compressed:
-            with open(self.path, "rb") as file:
+    def open(self) -> Iterator[io.BufferedReader]:
+        """Its content, decompressed."""
+        with open(self.path, "rb") as file:
+            if not self.is_compressed:
                 yield file
-            return
-        with _DECOMPRESSORS["." + self.name.lower().rpartition(".")[2]](self.path) as file:
-            try:
-                yield file
-            except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-                raise ValueError(f"{self.name} cannot be decompressed: {error}.") from error
+                return
+            extension = "." + self.name.lower().rpartition(".")[2]
+            with decompressed(file, extension, self.name) as content:
+                yield content
 
     @property
     def c_path(self) -> bytes:
@@ -89,7 +100,7 @@ class Pipe(Source):
 
 
 @contextmanager
-def open_copy(path: str) -> Iterator[BinaryIO]:
+def open_copy(path: str) -> Iterator[IO[bytes]]:
     """Create a file in the temporary folder, whose disk may be another than the output's."""
     try:
         with open(path, "wb") as copy:
@@ -100,7 +111,7 @@ def open_copy(path: str) -> Iterator[BinaryIO]:
         raise
 
 
-def read_each(sources: Iterator[Source]) -> Iterator[tuple[Source, bytes]]:
+def read_each(sources: Iterator[Source]) -> Generator[tuple[Source, bytes], None, None]:
     """Each file with all its bytes. Small ones are read ahead, on every thread."""
 
     def read_batch(batch: dict[Source, bytes]) -> Iterator[tuple[Source, bytes | None]]:
@@ -116,19 +127,33 @@ def read_each(sources: Iterator[Source]) -> Iterator[tuple[Source, bytes]]:
 
 
 def find_sources(name: str) -> Iterator[Source]:
+    """The files that a path, a folder or a glob pattern stands for."""
     if name == STANDARD_INPUT:
         yield Pipe("standard input", STANDARD_INPUT)
-        return
+    elif os.path.lexists(name) or glob.escape(name) == name:
+        yield from _sources_at(name, is_found=False)
+    else:
+        matches = {PurePath(match) for match in glob.iglob(name, recursive=True)}
+        if not matches:
+            raise FileNotFoundError(errno.ENOENT, "No file has this name or matches it", name)
+        # "**" matches a folder and also its files, which must not be read twice.
+        matches -= {folder for match in matches for folder in match.parents}
+        for match in sorted(matches, key=attrgetter("parts")):
+            if match.name not in _HIDDEN_ON_WINDOWS:
+                yield from _sources_at(str(match), is_found=True)
+
+
+def _sources_at(name: str, *, is_found: bool) -> Iterator[Source]:
     mode = os.stat(name).st_mode
     if stat.S_ISDIR(mode):
-        yield from _walk(name, os.path.realpath(name), ancestors=())
+        yield from _walk(name, name, os.path.realpath(name), ancestors=())
     elif stat.S_ISREG(mode):
-        yield Source(name, os.path.realpath(name))
+        yield Source(name, os.path.realpath(name), is_found=is_found)
     else:
         yield Pipe(name, os.path.abspath(name))
 
 
-def _walk(name: str, path: str, ancestors: tuple[str, ...]) -> Iterator[Source]:
+def _walk(top: str, name: str, path: str, ancestors: tuple[str, ...]) -> Iterator[Source]:
     """A folder's files and subfolders by name, without the hidden ones."""
     if path in ancestors:
         raise ValueError(f"{name} is a link to a folder that contains it.")
@@ -137,8 +162,8 @@ def _walk(name: str, path: str, ancestors: tuple[str, ...]) -> Iterator[Source]:
         if entry.name.startswith(".") or entry.name in _HIDDEN_ON_WINDOWS:
             continue
         if entry.is_file():
-            yield Source(prefix + entry.name, entry.path, in_folder=True)
+            yield Source(prefix + entry.name, entry.path, folder=top, is_found=True)
         elif entry.is_dir():
-            yield from _walk(prefix + entry.name, os.path.realpath(entry), (*ancestors, path))
+            yield from _walk(top, prefix + entry.name, os.path.realpath(entry), (*ancestors, path))
         else:
             raise ValueError(f"{prefix}{entry.name} is a broken link, or not a plain file.")

@@ -1,133 +1,100 @@
-"""What every table format shares: a DuckDB connection, the choice of columns, and reading them."""
+"""What every table format shares: finding the columns, and making documents of their cells."""
 
-import glob
-import os
-import tempfile
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from typing import Any, NamedTuple
+from contextlib import ExitStack, closing
+from itertools import chain, islice
+from types import ModuleType
+from typing import Any, TypeAlias, TypeVar
 
-from fastvec._documents.arrow import ArrowColumn, ArrowStrings
-from fastvec._runtime.config import thread_count
 from fastvec._runtime.extras import import_extra
+from fastvec._runtime.threads import ThreadPool
 from fastvec.files.messages import listing, option
+from fastvec.files.options import Options
 from fastvec.files.sources import Source
+from fastvec.files.text import FIRST_BLOCK_BYTES, Lines, read_text
 
-SAMPLE_ROWS = 2048
-_MOST_COLUMNS_JUDGED = 200
+#: A column's cells in some rows: a pyarrow array, or a list of Python values.
+Cells: TypeAlias = Any
+#: The same rows of several columns, by their positions in `Table.names`.
+Rows: TypeAlias = dict[int, Cells]
+#: The keys that lead to a nested field.
+Path: TypeAlias = tuple[str, ...]
 
-# Runs a query on a connection, and gives its rows in batches.
-Reader = Callable[[Any, str], Iterable[Any]]
+Block = TypeVar("Block")
+Parsed = TypeVar("Parsed")
 
+SAMPLE_ROWS = 100
+#: What a column of documents is usually called.
+TEXT_NAMES = {
+    *("abstract", "answer", "article", "body", "caption", "comment", "content", "description"),
+    *("doc", "document", "feedback", "message", "note", "paragraph", "passage", "post", "query"),
+    *("question", "response", "review", "sentence", "summary", "text", "tweet"),
+}
 
-class Options(NamedTuple):
-    column: str | None
-    encoding: str | None
-    format: str | None
-    delimiter: str | None
-    header_line: int | None
+_LETTER = re.compile(rb"[A-Za-z\x80-\xff]")
+# A number, a date, a truth value or a mark for a missing one.
+_VALUE = re.compile(
+    r"[^a-z\x80-\U0010ffff]*|\s*(?:[-+]?(?:[\d.,]+e[-+]?\d+|inf|infinity)|true|false|nan?|n/a|null"
+    r"|\d+-\d+-\d+[t ][-+\d:. ]+(?:z|utc)?)\s*",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 class Table(ABC):
-    """An open table. What it holds is released with `resources`."""
-
-    #: Empty for a file with nothing in it.
-    names: list[str]
+    """An open table. Its files and threads are released with `resources`."""
 
     def __init__(self, source: Source, options: Options, resources: ExitStack) -> None:
-        duckdb = import_extra("duckdb", extra="tables", purpose=f"Reading the table {source.name}")
-        self._source, self._options = source, options
-        self._errors = (duckdb.Error, OSError)  # An Arrow stream fails with the second.
-        settings = {
-            "threads": self._duckdb_threads(),
-            "arrow_large_buffer_size": True,
-            "autoinstall_known_extensions": False,
-            "enable_external_file_cache": False,
-            "temp_directory": "",
-        }
-        self._folder = resources.enter_context(tempfile.TemporaryDirectory(prefix="fastvec-"))
-        self._connection = resources.enter_context(duckdb.connect(config=settings))
-        self._connection.execute("SET enable_progress_bar = false")
+        self._source, self._options, self._resources = source, options, resources
+        self._arrow = self._import("pyarrow")
+        self.names: list[str] = []  # Empty for a file with nothing in it.
+        self._paths: list[Path] = []
         self._open()
-
-    def _duckdb_threads(self) -> int:
-        return thread_count()
 
     @abstractmethod
     def _open(self) -> None:
-        """Set `names`."""
+        """Add the columns."""
 
     @abstractmethod
-    def _select(self, columns: str, read: Reader) -> Iterator[Any]:
-        """Batches of `columns`, which is SQL, for every row in order."""
+    def read(self, columns: Sequence[int], *, as_text: bool, others: bool) -> Iterator[Rows]:
+        """The cells of `columns` in every row: as pyarrow strings, or in the file's types.
 
-    @abstractmethod
-    def _sample(self, columns: str) -> list[tuple[Any, ...]]:
-        """The same for some of the first rows."""
+        With `others`, the other columns that hold strings come too, maybe without missing cells.
+        """
 
-    @abstractmethod
-    def _text(self, column: int) -> str:
-        """SQL for a column as text."""
+    def _sample(self) -> Rows:
+        """The first cells of each column that holds strings, lists or nothing yet."""
+        return next(self.read([], as_text=False, others=True), {})
 
-    def _value(self, column: int) -> str:
-        """SQL for a column in the type that the file gives it."""
-        return self._text(column)
-
-    def _is_text(self, column: int) -> str:
-        """SQL for whether a cell is text, or null if it is empty."""
-        return is_prose(self._text(column))
-
-    def _unreadable(self, error: Exception) -> ValueError:
-        reason = str(getattr(error, "strerror", error)).strip().partition("\n")[0]
-        return ValueError(f"{self._source.name} cannot be read: {reason}")
-
-    def documents(self) -> Iterator[ArrowStrings]:
-        if self.names:
-            yield from self._select(self._text(self._text_column()), _as_arrow)
-
-    def records(self, names: Sequence[str], constants: dict[str, str]) -> Iterator[list[str]]:
-        """Each row's values under `names`, as JSON. `constants` stand in for absent columns."""
+    def documents(self) -> Iterator[Cells]:
+        """Blocks of documents, as pyarrow strings."""
         if not self.names:
             return
-        pairs = []
-        for name in names:
-            is_constant = name in constants and not self._matches(name)
-            value = literal(constants[name]) if is_constant else self._value(self._find(name))
-            pairs.append(f"{literal(name)}, {value}")
-        for rows in self._select(f"json_object({', '.join(pairs)})", as_tuples):
-            yield [record for (record,) in rows]
+        is_guessed = not self._options.columns
+        columns = [self._guess()] if is_guessed else list(map(self.find, self._options.columns))
+        for rows in self.read(columns, as_text=True, others=is_guessed):
+            for other in rows.keys() - columns:
+                if self._is_rival(rows[other], columns[0]):
+                    raise self._unclear({i: _text_size(rows[i]) for i in (columns[0], other)})
+            texts = [rows[i].fill_null("") if rows[i].null_count else rows[i] for i in columns]
+            if len(texts) > 1:
+                line_break = self._arrow.scalar("\n", texts[0].type)
+                texts = [
+                    self._import("pyarrow.compute").binary_join_element_wise(*texts, line_break)
+                ]
+            yield texts[0]
 
-    def _text_column(self) -> int:
-        if self._options.column is not None:
-            return self._find(self._options.column)
-        candidates = self._text_columns() if len(self.names) > 1 else [0]
-        if len(candidates) != 1:
-            example = self.names[candidates[0]] if candidates else ""
-            raise ValueError(
-                f"{self._source.name}: name the column that holds the text, as in "
-                f"{option('column', example or self.names[-1])}. {self._describe_columns()}"
-            )
-        return candidates[0]
-
-    def _text_columns(self) -> list[int]:
-        """The columns whose first rows do not show them to be numbers, dates or truth values."""
-        if len(self.names) > _MOST_COLUMNS_JUDGED:
-            return []
-        rows = self._sample(", ".join(map(self._is_text, range(len(self.names)))))
-        verdicts = [{row[column] for row in rows} - {None} for column in range(len(self.names))]
-        # A column with no value so far may yet be text, unless it has no name either.
-        return [
-            i for i, found in enumerate(verdicts) if True in found or (self.names[i] and not found)
-        ]
-
-    def _matches(self, name: str) -> list[int]:
+    def matches(self, name: str) -> list[int]:
+        """The columns of exactly this name or, failing that, of one that reads the same."""
         exact = [column for column, known in enumerate(self.names) if known == name]
-        return exact or [i for i, known in enumerate(self.names) if folded(known) == folded(name)]
+        found = exact or [i for i, known in enumerate(self.names) if folded(known) == folded(name)]
+        return [i for i in found if len(self._paths[i]) == 1] or found  # A key may hold a dot.
 
-    def _find(self, name: str) -> int:
-        matches = self._matches(name)
+    def find(self, name: str) -> int:
+        """The one column of this name."""
+        matches = self.matches(name)
         if len(matches) != 1:
             raise ValueError(
                 f"{self._source.name} has {'more than one' if matches else 'no'} column {name!r}. "
@@ -135,38 +102,109 @@ class Table(ABC):
             )
         return matches[0]
 
+    def _add_column(self, *path: str) -> None:
+        self._paths.append(path)
+        self.names.append(".".join(path) if path else "text")
+
+    def _guess(self) -> int:
+        """The only column that may hold the text. `documents` checks that in the later rows."""
+        sample = {i: as_list(cells[:SAMPLE_ROWS]) for i, cells in self._sample().items()}
+        sizes = {i: _text_size(cells) for i, cells in sample.items()}
+        names = {i: folded(self.names[i]) for i in sample}
+        empty = [i for i in sample if names[i] and all(cell in (None, "") for cell in sample[i])]
+        candidates = {i for i in sample if sizes[i] or names[i] == "text"}
+        candidates |= {i for i in empty if names[i] in TEXT_NAMES or not candidates}
+        if len(candidates) != 1 and len(self.names) > 1:
+            raise self._unclear(sizes)
+        return max(candidates, default=0)
+
+    def _is_rival(self, cells: Cells, chosen: int) -> bool:
+        """Whether another column's `cells` may be the text. Lists are no rivals of "text"."""
+        is_rival = is_text if folded(self.names[chosen]) == "text" else _holds_text
+        if not isinstance(cells, list):
+            kind, types = cells.type, self._arrow.types
+            if types.is_primitive(kind) or (types.is_nested(kind) and is_rival is is_text):
+                return False
+            if types.is_string(kind):
+                buffers = [chunk.buffers()[2] for chunk in getattr(cells, "chunks", [cells])]
+                if not any(_LETTER.search(buffer or b"") for buffer in buffers):
+                    return False
+        return any(map(is_rival, as_list(cells)))
+
+    def _unclear(self, sizes: dict[int, int]) -> ValueError:
+        best = self.names[max(sizes, key=sizes.__getitem__, default=-1)]
+        return ValueError(
+            f"{self._source.name}: name the column that holds the text, as in "
+            f"{option('column', best)}. {self._describe_columns()}"
+        )
+
     def _describe_columns(self) -> str:
         return f"The columns are {listing(self.names)}."
 
+    def _import(self, module: str) -> ModuleType:
+        return import_extra(module, extra="tables", purpose=f"Reading {self._source.name}")
 
-def file_arguments(path: str) -> str:
-    """SQL that names a file. Unguarded, "a[1].csv" is a pattern and a folder "id=1" a column."""
-    return f"{literal(glob.escape(os.fsencode(path).decode()))}, hive_partitioning = false"
+
+class TextTable(Table):
+    """A table that is parsed from blocks of text, on several threads."""
+
+    _whole: Lines | None = None
+
+    def _read_head(self) -> str:
+        """The start of the text. A file that ends there is kept, and is not opened again."""
+        head, blocks = bytearray(), 0
+        with closing(read_text(self._source, self._options, whole_lines=False)) as text:
+            for lines in text:
+                blocks += 1
+                head += lines.data[: FIRST_BLOCK_BYTES - len(head)]
+                if len(head) == FIRST_BLOCK_BYTES:
+                    return head.decode(errors="ignore")  # It may end within a character.
+        if blocks == 1:
+            data = head if head.endswith(b"\n") else head + b"\n"
+            self._whole = Lines(data, range(1, 1 + data.count(b"\n")))
+        return head.decode()
+
+    def _text(self, *, whole_lines: bool = True) -> Iterator[Lines]:
+        if self._whole is not None:
+            return iter([self._whole])
+        text = read_text(self._source, self._options, whole_lines=whole_lines)
+        return self._resources.enter_context(closing(text))
+
+    def _map(self, parse: Callable[[Block], Parsed], blocks: Iterable[Block]) -> Iterator[Parsed]:
+        blocks = iter(blocks)
+        yield from map(parse, islice(blocks, 1))  # Alone, as it may be all that is wanted.
+        for second in blocks:
+            pool = self._resources.enter_context(ThreadPool())
+            yield from pool.map(parse, chain([second], blocks))
+
+
+def as_list(cells: Cells) -> list[Any]:
+    return cells if isinstance(cells, list) else cells.to_pylist()
+
+
+def nested_cells(table: Any, path: Path) -> Cells:
+    """A field of a pyarrow table. It is null where an object around it is."""
+    cells = table.column(path[0])
+    for key in path[1:]:
+        cells = cells.flatten()[cells.type.get_field_index(key)]
+    return cells
 
 
 def folded(name: str) -> str:
+    """A name as it is compared with the one that a user types."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+def is_text(cell: object) -> bool:
+    """Whether a cell is a string, and no number, date or truth value."""
+    return isinstance(cell, str) and not _VALUE.fullmatch(cell)
 
 
-def is_prose(text: str) -> str:
-    """SQL for whether `text` is no number, date or truth value, or null if it is empty."""
-    number = f"TRY_CAST(replace({text}, ',', '.') AS DOUBLE)"
-    return (
-        f"CASE WHEN trim({text}) != '' THEN {number} IS NULL "
-        f"AND TRY_CAST({text} AS TIMESTAMP) IS NULL AND lower({text}) NOT IN ('true', 'false') END"
-    )
+def _text_size(cells: Cells) -> int:
+    return sum(map(len, filter(is_text, as_list(cells))))
 
 
-def as_tuples(connection: Any, query: str) -> Iterator[list[tuple[Any, ...]]]:
-    result = connection.execute(query)
-    while rows := result.fetchmany(SAMPLE_ROWS):
-        yield rows
-
-
-def _as_arrow(connection: Any, query: str) -> ArrowColumn:
-    # Read here and not by the engine, so that an error far into a file can still name its line.
-    return ArrowColumn(connection.sql(query))
+def _holds_text(value: object) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return any(map(_holds_text, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, bytes) or is_text(value)

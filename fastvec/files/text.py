@@ -1,19 +1,30 @@
-"""Reads a file as checked text: line by line in blocks of UTF-8, or whole."""
+"""Reads a file as checked text: in blocks of lines or of paragraphs, or whole."""
 
 import codecs
 import io
-from collections.abc import Iterator
-from typing import Any, cast
+import re
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvec._documents.blocks import Utf8Block
-from fastvec.files.lines import first_invalid_utf8, line_bounds
+from fastvec.files.lines import (
+    blank_lines,
+    count_lines,
+    first_invalid_utf8,
+    line_bounds,
+    unify_line_ends,
+)
 from fastvec.files.messages import option
+from fastvec.files.options import Options
 from fastvec.files.sources import Source
 
 BLOCK_BYTES = 1 << 21
-_HEAD_BYTES = 512
+FIRST_BLOCK_BYTES = 1 << 16  # A small file does not pay for a large buffer.
+_SIGNATURE_BYTES = 512
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = {
@@ -26,76 +37,125 @@ _MARKS = {
 _ANY_MARK = tuple(_MARKS)
 # Told only that these are not UTF-8, a user would name a code page and get noise.
 _NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or an Office file. Unpack it, or save it as CSV or text",
-    b"\xd0\xcf\x11\xe0\xa1\xb1": "an Office file. Save it as CSV or text",
-    b"%PDF-": "a PDF. Extract its text",
-    b"\x1f\x8b\x08": "compressed by gzip. Unpack it, or end its name in .gz",
-    b"\xfd7zXZ\0": "compressed by xz. Unpack it, or end its name in .xz",
-    b"\x28\xb5\x2f\xfd": "compressed by Zstandard. Unpack it",
-    b"PAR1\x15": f"a Parquet table. Give {option('format', 'parquet')}",
+    rb"PK\x03\x04": "a zip archive or an Office file. Unpack it, or save it as CSV or text",
+    rb".{257}ustar(?:\x0000|  \0)": "a tar archive. Unpack it, and name the folder",
+    rb"7z\xbc\xaf|Rar!\x1a": "an archive. Unpack it, and name the folder",
+    rb"\xd0\xcf\x11\xe0\xa1\xb1": "an Office file. Save it as CSV or text",
+    rb"%PDF-": "a PDF. Extract its text",
+    rb"\x1f\x8b\x08": "compressed by gzip. Unpack it, or end its name in .gz",
+    rb"BZh\d1AY&SY": "compressed by bzip2. Unpack it, or end its name in .bz2",
+    rb"\xfd7zXZ\0": "compressed by xz. Unpack it, or end its name in .xz",
+    rb"\x28\xb5\x2f\xfd": "compressed by Zstandard. Unpack it, or end its name in .zst",
+    rb"PAR1\x15": f"a Parquet table. Give {option('format', 'parquet')}",
 }
-_ANY_SIGNATURE = tuple(_NOT_TEXT)
+_SIGNATURE = re.compile(b"|".join(b"(%b)" % signature for signature in _NOT_TEXT), re.DOTALL)
 _CONTROLS = bytes(range(9))
 
-# A decoder that works in pieces cannot say which line failed. This handler leaves a surrogate at
-# the place, where the check of the UTF-8 then finds it.
+# A streaming decoder cannot say which line failed. This handler leaves a surrogate at the place,
+# where the check of the UTF-8 then finds it.
 _LEAVE_SURROGATE = "fastvec.leave_surrogate"
 codecs.register_error(_LEAVE_SURROGATE, lambda error: ("\udfff", error.end))
 
+# Documents, with the line that each starts on.
+NumberedBlocks = Generator[tuple[Utf8Block, NDArray[np.int64]], None, None]
 
-def read_lines(
-    source: Source, encoding: str | None, block_bytes: int = BLOCK_BYTES
-) -> Iterator[Utf8Block]:
-    """Yield blocks of whole lines. Their data, joined, is the file's text with its line ends."""
+
+class Lines(NamedTuple):
+    """Whole lines of valid UTF-8, each ended by LF, and their numbers in the file."""
+
+    data: bytearray
+    numbers: range
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.data)
+
+    def bounds(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        return line_bounds(self.data, len(self.numbers))
+
+
+def read_text(
+    source: Source, options: Options, *, whole_lines: bool = True
+) -> Generator[Lines, None, None]:
+    """A file's text in blocks, whatever its compression, encoding and line ends.
+
+    Without `whole_lines`, a block may end at a comma in a long line.
+    """
     with source.open() as file:
-        codec = _choose_encoding(source, file.read(_HEAD_BYTES), encoding)
-    lines_before = 0
-    with source.open() as file:
+        codec = _choose_encoding(source, file.peek(_SIGNATURE_BYTES), options.encoding)
         if codec == "utf-8-sig":
             file.read(len(codecs.BOM_UTF8))
         is_utf8 = codec in ("utf-8", "utf-8-sig")
-        pieces = (
-            _utf8_pieces(file, block_bytes)
+        line, is_ascii = 1, True
+        for data in (
+            _utf8_blocks(file, whole_lines)
             if is_utf8
-            else _recoded_pieces(file, block_bytes, codec)
-        )
-        for data in pieces:
-            block = Utf8Block(data, *line_bounds(data))
+            else _recoded_blocks(file, codec, options.errors)
+        ):
+            unify_line_ends(data)
+            if whole_lines and not data.endswith(b"\n"):
+                data += b"\n"
             if (fault := first_invalid_utf8(data)) is not None:
-                line = lines_before + int(block.starts.searchsorted(fault, side="right"))
-                raise _undecodable(source, line, codec)
-            lines_before += len(block.starts)
-            yield block
+                if options.errors is None:
+                    where = f"{source.name}, line {line + count_lines(data[:fault])}"
+                    raise ValueError(f"{where}: {_diagnose(codec, data, fault, is_ascii)}")
+                data = bytearray(data.decode(errors=options.errors), "utf-8")
+            numbers = range(line, line + count_lines(data))
+            line, is_ascii = numbers.stop, is_ascii and data.isascii()
+            yield Lines(data, numbers)
 
 
-def decode_whole(source: Source, data: bytes, encoding: str | None) -> str:
+def read_lines(source: Source, options: Options) -> NumberedBlocks:
+    """A document for each line."""
+    with closing(read_text(source, options)) as text:
+        for lines in text:
+            yield (
+                Utf8Block(lines.data, *lines.bounds()),
+                np.arange(lines.numbers.start, lines.numbers.stop),
+            )
+
+
+def read_paragraphs(source: Source, options: Options) -> NumberedBlocks:
+    """A document for each run of lines that are not blank."""
+    held, first_line = bytearray(), 1
+    with closing(read_text(source, options)) as text:
+        for lines in text:
+            starts, ends = lines.bounds()
+            blanks = np.flatnonzero(blank_lines(lines.data, starts, ends))
+            cut = ends[blanks[-1]] + 1 if len(blanks) else 0
+            if cut:
+                held += lines.data[:cut]
+                yield _paragraphs(held, first_line)
+                held, first_line = bytearray(), lines.numbers[blanks[-1]] + 1
+            held += lines.data[cut:]
+    yield _paragraphs(held, first_line)
+
+
+def decode_whole(source: Source, data: bytes, options: Options) -> str:
     """The text of the file that holds `data`, with every line end as LF."""
+    codec = _choose_encoding(source, data, options.encoding)
     try:
-        text = data.decode(_choose_encoding(source, data[:_HEAD_BYTES], encoding))
+        text = data.decode(codec, options.errors or "strict")
     except UnicodeDecodeError:
-        for _ in read_lines(source, encoding):  # Raises the error that names the line.
+        for _ in read_text(source, options):  # Raises the error that names the line.
             pass
         raise
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def with_lf(block: Utf8Block) -> bytes:
-    """A block's data with every line end as LF."""
-    data = cast(bytes, block.data)
-    if b"\r" not in data:
-        return data
-    # Deleting a byte is five times as fast as replacing a pair.
-    lone_ends = block.ends[np.append(block.starts[1:], len(data)) - block.ends == 1]
-    if ord("\r") not in np.frombuffer(data, np.uint8)[lone_ends]:
-        return data.replace(b"\r", b"")
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+def _paragraphs(data: bytearray, first_line: int) -> tuple[Utf8Block, NDArray[np.int64]]:
+    starts, ends = line_bounds(data, count_lines(data))
+    changes = np.flatnonzero(np.diff(blank_lines(data, starts, ends), prepend=True, append=True))
+    first, last = changes[::2], changes[1::2] - 1
+    return Utf8Block(data, starts[first], ends[last]), first + first_line
 
 
-def _choose_encoding(source: Source, head: bytes, encoding: str | None) -> str:
+def _choose_encoding(source: Source, data: bytes, encoding: str | None) -> str:
+    head = data[:_SIGNATURE_BYTES]
     if head.startswith(_ANY_MARK):
         return next(codec for mark, codec in _MARKS.items() if head.startswith(mark))
-    if head.startswith(_ANY_SIGNATURE):
-        kind = next(kind for signature, kind in _NOT_TEXT.items() if head.startswith(signature))
+    if (match := _SIGNATURE.match(head)) and match.lastindex:
+        kind = list(_NOT_TEXT.values())[match.lastindex - 1]
         raise ValueError(f"{source.name} is not text, but {kind}.")
     if encoding in ("utf-16", "utf-32") and head:
         raise ValueError(
@@ -113,38 +173,43 @@ def _choose_encoding(source: Source, head: bytes, encoding: str | None) -> str:
     return "utf-8"
 
 
-def _utf8_pieces(file: Any, block_bytes: int) -> Iterator[bytearray]:
-    rest = bytearray()
+def _utf8_blocks(file: io.BufferedReader, whole_lines: bool) -> Iterator[bytearray]:
+    rest, block_bytes = bytearray(), min(FIRST_BLOCK_BYTES, BLOCK_BYTES)
     while True:
         # The size doubles while a line is unfinished, so a long one is copied few times.
         data = bytearray(max(block_bytes, 2 * len(rest)))
         data[: len(rest)] = rest
         size = len(rest) + file.readinto(memoryview(data)[len(rest) :])
-        if size == len(rest):
-            break
+        is_last = size < len(data)
         # A CR in the last place may be half of a CRLF.
-        cut = data.rfind(b"\n", 0, size) + 1 or data.rfind(b"\r", 0, size - 1) + 1
-        rest = data[cut:size]
+        cut = size if is_last else data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, size - 1) + 1
+        if not (cut or whole_lines):
+            cut = data.rfind(b",") + 1
+        rest, block_bytes = data[cut:size], BLOCK_BYTES
         del data[cut:]
         if data:
             yield data
-    if rest:
-        yield rest
+        if is_last:
+            return
 
 
-def _recoded_pieces(file: Any, block_bytes: int, codec: str) -> Iterator[bytes]:
-    with io.TextIOWrapper(file, codec, _LEAVE_SURROGATE, newline="") as decoded:
-        while text := decoded.read(block_bytes) + decoded.readline():
-            yield text.encode("utf-8", "surrogatepass")
+def _recoded_blocks(file: io.BufferedReader, codec: str, errors: str | None) -> Iterator[bytearray]:
+    with io.TextIOWrapper(file, codec, errors or _LEAVE_SURROGATE, newline="") as decoded:
+        while text := decoded.read(BLOCK_BYTES) + decoded.readline():
+            yield bytearray(text, "utf-8", "surrogatepass")
 
 
-def _undecodable(source: Source, line: int, codec: str) -> ValueError:
-    where = f"{source.name}, line {line}"
+def _diagnose(codec: str, data: bytearray, fault: int, was_ascii: bool) -> str:
+    """Why `data` is invalid at `fault`. A code page is wrong for text that is UTF-8 elsewhere."""
+    remedy = f"To put a mark in place of each bad byte, give {option('errors', 'replace')}."
     if codec != "utf-8":
-        return ValueError(
-            f"{where}: not valid {codec}. The file is damaged, or in another encoding."
-        )
-    return ValueError(
-        f"{where}: not UTF-8 text. If all the input is in a legacy code page, name it; for "
-        f"Western European text from Windows that is {option('encoding', 'cp1252')}."
+        return f"not valid {codec}. The file is damaged, or in another encoding. {remedy}"
+    if not (was_ascii and data[:fault].isascii()):
+        return f"not UTF-8, though the text before it is. {remedy}"
+    text = data.decode(errors="replace")
+    if len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count("\ufffd"):
+        return f"not UTF-8, though the text after it is. {remedy}"
+    return (
+        "not UTF-8 text. If all the input is in a legacy code page, name it; for Western European "
+        f"text from Windows that is {option('encoding', 'cp1252')}."
     )

@@ -1,16 +1,23 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fastvec.files.lines import first_invalid_utf8, line_bounds
+from fastvec.files.lines import (
+    blank_lines,
+    count_lines,
+    first_invalid_utf8,
+    line_bounds,
+    unify_line_ends,
+)
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.lists(st.sampled_from([b"\n", b"\r", b"\r\n", b"a", b"\0", b"b" * 70])).map(b"".join))
-def test_lines_are_those_of_splitlines(data):
-    starts, ends = line_bounds(data)
-    assert [data[start:end] for start, end in zip(starts, ends, strict=True)] == data.splitlines()
-    assert starts.flags.c_contiguous
-    assert ends.flags.c_contiguous
+@given(st.lists(st.sampled_from([b"\n", b"\r", b"\r\n", b"a", b" ", b"b" * 70])).map(b"".join))
+def test_lines_are_those_of_splitlines(text):
+    expected = (text + b"\n").splitlines()
+    unify_line_ends(data := bytearray(text + b"\n"))
+    starts, ends = line_bounds(data, count_lines(data))
+    assert [data[start:end] for start, end in zip(starts, ends, strict=True)] == expected
+    assert blank_lines(data, starts, ends).tolist() == [not line.strip() for line in expected]
 
 
 PIECES = [

@@ -41,7 +41,7 @@ def test_the_one_column_of_text_is_found(save, write):
 
 
 def test_a_column_of_lists_is_refused(save):
-    with pytest.raises(ValueError, match=r"'tags' holds VARCHAR\[\], not text"):
+    with pytest.raises(ValueError, match=r"'tags' holds list<.*>, not text"):
         list(read_documents(save(tags=[["a"]]), "tags"))
 
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from fastvec import read_documents
 from fastvec._documents.blocks import Utf8Block
-from fastvec.files import corpus as corpus_module
+from fastvec.files import text as text_module
 
 LINES = ["Crème brûlée", "", "  ", "猫 and a\x0bform\u2028feed", "last"]
 CLEAN = "\n".join(LINES) + "\n"
@@ -38,7 +38,7 @@ COMPRESSORS = {"gz": gzip.compress, "bz2": bz2.compress, "XZ": lzma.compress}
 )
 def test_lines_are_pythons_wherever_blocks_are_cut(write, content, block_bytes, codec):
     path = write("a.txt", MARKED[codec] + content.encode(codec) if codec else content)
-    with mock.patch.object(corpus_module, "BLOCK_BYTES", block_bytes):
+    with mock.patch.object(text_module, "BLOCK_BYTES", block_bytes):
         documents = list(read_documents(path))
     assert documents == [line.removesuffix("\n") for line in io.StringIO(content, newline=None)]
 
@@ -66,7 +66,7 @@ def test_a_damaged_archive_is_an_error_that_names_it(write, extension, damage):
 
 @pytest.mark.parametrize("path", ["in/a.txt", "in"])
 def test_a_legacy_code_page_is_named_by_its_line_and_then_works(write, monkeypatch, path):
-    monkeypatch.setattr(corpus_module, "BLOCK_BYTES", 16)
+    monkeypatch.setattr(text_module, "BLOCK_BYTES", 16)
     write("in/a.txt", ("plain\r\n" * 30 + "crème €").encode("cp1252"))
     with pytest.raises(ValueError, match=r"a\.txt, line 31: .*--encoding cp1252"):
         list(read_documents(path))
