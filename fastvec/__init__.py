@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from fastvec import plot as plot
     from fastvec._runtime.config import config_context as config_context
     from fastvec._runtime.config import set_config as set_config
+    from fastvec.association import collocations as collocations
+    from fastvec.association import keywords as keywords
     from fastvec.association import ppmi as ppmi
     from fastvec.bm25 import BM25Vectorizer as BM25Vectorizer
     from fastvec.cooccurrence import CooccurrenceVectorizer as CooccurrenceVectorizer
@@ -27,6 +29,10 @@ if TYPE_CHECKING:
     from fastvec.inspection import top_pairs as top_pairs
     from fastvec.inspection import top_terms as top_terms
     from fastvec.interop import from_sklearn as from_sklearn
+    from fastvec.search import SearchIndex as SearchIndex
+    from fastvec.similarity import Matches as Matches
+    from fastvec.similarity import deduplicate as deduplicate
+    from fastvec.similarity import nearest as nearest
     from fastvec.storage import load as load
     from fastvec.storage import save as save
     from fastvec.tfidf import TfidfVectorizer as TfidfVectorizer
@@ -40,14 +46,20 @@ _HOMES = {
     "CountVectorizer": "fastvec.count",
     "ENGLISH_STOP_WORDS": "sklearn.feature_extraction.text",
     "HashingVectorizer": "fastvec.hashing",
+    "Matches": "fastvec.similarity",
+    "SearchIndex": "fastvec.search",
     "TfidfTransformer": "sklearn.feature_extraction.text",
     "TfidfVectorizer": "fastvec.tfidf",
     "Tokenizer": "fastvec.tokenizer",
     "WordVectors": "fastvec.word_vectors",
+    "collocations": "fastvec.association",
     "config_context": "fastvec._runtime.config",
+    "deduplicate": "fastvec.similarity",
     "from_sklearn": "fastvec.interop",
+    "keywords": "fastvec.association",
     "load": "fastvec.storage",
     "murmur3": "fastvec.hashing",
+    "nearest": "fastvec.similarity",
     "ppmi": "fastvec.association",
     "read_documents": "fastvec.files",
     "save": "fastvec.storage",
