@@ -124,7 +124,7 @@ def test_a_stream_of_many_sections_on_any_threads(direction, word, monkeypatch):
     expected = by_loop([text.split() for text in texts], model, **options)
     model.set_params(token_pattern=r"\S+")
     assert_as_loop(whole := collocations(texts, model, n=None, **options), expected)
-    monkeypatch.setattr(windows, "BLOCK_TOKENS", 1000)
+    monkeypatch.setattr(windows, "SECTION_TOKENS", 1000)
     monkeypatch.setattr(id_store, "_IDS_IN_MEMORY", 5000)
     monkeypatch.setattr("fastvec._runtime.slices._ENTRIES_PER_TASK", 500)
     for threads in (1, 3):

@@ -10,10 +10,10 @@ import numpy as np
 
 from fastvec._matrix.counting import IdSource
 from fastvec._matrix.sections import Stream
-from fastvec._matrix.windows import BLOCK_TOKENS
+from fastvec._matrix.windows import SECTION_TOKENS
 from fastvec._runtime.arrays import Ids
 
-_IDS_IN_MEMORY = 2 * BLOCK_TOKENS
+_IDS_IN_MEMORY = 2 * SECTION_TOKENS
 
 
 class IdStore:

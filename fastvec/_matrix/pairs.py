@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._matrix.pair_lists import count_neighbours, count_position_pairs, list_pairs
-from fastvec._matrix.sections import Section, SectionReader, Stream
+from fastvec._matrix.sections import Section, Stream
 from fastvec._matrix.validation import kernel_indices
 from fastvec._matrix.window_weights import WindowRule
-from fastvec._matrix.windows import WindowSums
+from fastvec._matrix.windows import count_windows
 from fastvec._runtime.slices import row_slices
 from fastvec._runtime.threads import ThreadPool
 
@@ -50,22 +50,22 @@ def count_pairs(
         include_focus=False,
         dtype=np.dtype(np.float64),
     )
-    sums = WindowSums(pool, rule, width, None if focus is None else slice(focus, focus + 1))
-    reader = SectionReader(pool, streams, rule, width)
     before, after, frequencies = np.zeros((3, width), np.int64)
     total = 0
-    while section := reader.read(sums.section_size()):
-        sums.add(section)
-        total += _add_margins(pool, section, before, after)
+
+    def add_margins(section: Section) -> None:
+        nonlocal total, frequencies
+        total += _count_neighbours(pool, section, before, after)
         frequencies += np.diff(section.starts)
-        del section
+
+    only = None if focus is None else slice(focus, focus + 1)
+    matrix = count_windows(pool, streams, rule, width, only, add_margins)
     if direction == "both":
         margins = Margins(before + after, before + after, 2 * total, frequencies)
     elif direction == "left":
         margins = Margins(before, after, total, frequencies)
     else:
         margins = Margins(after, before, total, frequencies)
-    matrix = sums.take_matrix()
     indptr, indices = kernel_indices(matrix)
     listing = partial(list_pairs, indptr, indices, matrix.data)
     return [
@@ -73,7 +73,7 @@ def count_pairs(
     ], margins
 
 
-def _add_margins(pool: ThreadPool, section: Section, before: Counts, after: Counts) -> int:
+def _count_neighbours(pool: ThreadPool, section: Section, before: Counts, after: Counts) -> int:
     """Add each word's neighbours, and return the section's pairs of positions in one direction."""
     pool.run(
         lambda words: count_neighbours(section, words.start, words.stop, before, after),

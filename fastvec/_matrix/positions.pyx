@@ -13,7 +13,7 @@ from fastvec._terms.id_stream cimport BOUNDARY
 from fastvec._terms.spans cimport END, MISSING
 
 cdef enum:
-    AHEAD = 32
+    GROUP = 256
 
 
 def write_columns(ids, columns, uint32_t width, bint close_gaps, out):
@@ -70,14 +70,21 @@ def list_positions(section, Py_ssize_t start, Py_ssize_t stop, starts, ranks, po
     cdef uint32_t* place = <uint32_t*>address(ranks, 1, 4)
     cdef const int64_t* first = <int64_t*>address(starts, width + 1, 8)
     cdef uint32_t* out = <uint32_t*>address(positions, first[width] + 1, 4)
-    cdef Py_ssize_t i
+    cdef uint32_t places[GROUP]
+    cdef Py_ssize_t i, count
     with nogil:
         for i in range(width):
             place[i] += first[i]
         place[width] = first[width]  # All that is not a word is written to this one spare place.
-        for i in range(start, stop):
-            prefetch(out + place[min(columns[min(i + AHEAD, stop - 1)], width)])
-            column = min(columns[i], width)
-            out[place[column]] = i
-            place[column] += column < width
-            poll_at(i, 1)
+        # In one loop, each read of `place` would wait for the write to `out` before it.
+        while start < stop:
+            count = min(stop - start, GROUP)
+            for i in range(count):
+                column = min(columns[start + i], width)
+                places[i] = place[column]
+                place[column] = places[i] + (column < width)
+                prefetch(out + places[i])
+            for i in range(count):
+                out[places[i]] = start + i
+            start += count
+            poll_at((stop - start) // GROUP, GROUP)

@@ -35,6 +35,7 @@ class Section(NamedTuple):
     starts: NDArray[np.int64]
     focuses: slice  # The positions that this section answers for. The rest are only context.
     window: Window
+    is_last: bool  # Whether the streams are known to have ended.
 
 
 class SectionReader:
@@ -57,13 +58,15 @@ class SectionReader:
             return None
         text = self._join(streams)
         del streams
-        size = self._rule.size
-        window = self._rule.within(size + 1 if size <= _WIDEST_UNCUT_WINDOW else _longest_run(text))
-        context = 0 if text[-1] == STOP else min(size, MAX_REACH + 1)
+        reach = min(self._rule.size, MAX_REACH + 1)
+        window = self._rule.within(
+            reach + 1 if reach <= _WIDEST_UNCUT_WINDOW else _longest_run(text)
+        )
+        context = 0 if text[-1] == STOP else reach
         focuses = slice(self._first_focus, max(len(text) - context, self._first_focus))
         first_carried = max(focuses.stop - max(context, 1), 0)
         self._carried, self._first_focus = text[first_carried:].copy(), focuses.stop - first_carried
-        return Section(text, *self._list_positions(text, focuses), focuses, window)
+        return Section(text, *self._list_positions(text, focuses), focuses, window, size < tokens)
 
     def _join(self, streams: list[Stream]) -> Text:
         if self._rule.close_gaps:  # How long each stream is then is not known beforehand.

@@ -1,8 +1,8 @@
 from fastvec._matrix.sections import Section
-from fastvec._runtime.arrays import SummedRows
+from fastvec._matrix.windows import SummedRows
 
 class WindowCounter:
     def __init__(self, width: int) -> None: ...
     def count(
-        self, section: Section, first: int, stop: int, earlier: SummedRows | None
+        self, section: Section, first: int, stop: int, earlier: SummedRows | None, kept: bool
     ) -> SummedRows: ...

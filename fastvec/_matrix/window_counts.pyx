@@ -1,183 +1,237 @@
-"""Counts co-occurrence row by row, so that threads share nothing and sums have a fixed order."""
+"""Counts co-occurrence row by row, so that threads share nothing and sums have a fixed order.
+
+No loop here both reads a sum and writes to a place that depends on one. A processor makes such a
+read wait for every earlier write, which doubles the time.
+"""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_interrupt
-from fastvec._runtime.memory cimport Buffer, Arena, address
 from fastvec._matrix.positions cimport STOP
 from fastvec._matrix.row_sort cimport sort_row
-from fastvec._runtime.simd cimport OVERHANG, AsciiClasses, prefetch, vector
+from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_interrupt
+from fastvec._runtime.memory cimport Buffer, address, result_array
+from fastvec._runtime.simd cimport OVERHANG, AsciiClasses, lowest_bit, prefetch, vector
 
 import numpy as np
 
 cdef enum:
-    AHEAD = 24  # Positions whose windows are fetched before they are needed.
+    AHEAD = 48  # Positions whose windows are fetched before they are needed.
     SEEN = 128  # The bit that `classify` gathers.
 
 cdef AsciiClasses NO_CLASSES
 
+# Whole weights are summed as integers where they fit, which takes half the cache.
+ctypedef fused Sum:
+    uint32_t
+    double
+
 
 cdef struct Window:
-    const int32_t* block
-    const double* weights  # By distance. That of 0 is for the focus word itself.
+    const int32_t* text
     Py_ssize_t left
     Py_ssize_t right
     const uint32_t* last_position
 
 
-cdef struct Dense:
-    double* sums  # By column.
-    uint8_t* seen
-    int32_t* touched  # The columns in order of first sight, if they are being listed.
+cdef struct Row:
+    int32_t word
+    const uint32_t* positions
+    Py_ssize_t occurrences
+    const int32_t* old_columns  # What earlier sections gave.
+    const double* old_sums
+    Py_ssize_t old_entries
+    Py_ssize_t additions  # At most.
 
 
 @cython.final
 cdef class WindowCounter:
-    """One thread's dense row."""
+    """A dense row of sums, for one task at a time. It takes up to 9 bytes a column."""
 
-    cdef Py_ssize_t width
-    cdef Dense row
-    cdef Py_ssize_t listed
-    cdef uint64_t* bitmap
-    cdef Buffer memory, scratch, columns, values
-    cdef Arena arena
-    cdef Py_ssize_t entries, unpolled
+    cdef Py_ssize_t width, unpolled
+    cdef object memory
+    cdef void* sums  # By column, with a last for words outside the vocabulary. Zero between rows.
+    cdef uint8_t* seen
+    cdef Buffer listed, taken, ranks, scratch
 
     def __init__(self, Py_ssize_t width):
         cdef Py_ssize_t room = width + 2 * OVERHANG & -64
-        cdef Py_ssize_t size = 8 * room + 4 * room + room + 2 * (room // 8)
-        self.memory, self.scratch = Buffer(), Buffer()
-        self.columns, self.values = Buffer(), Buffer()
-        self.width, self.arena = width, Arena()
-        self.row.sums = <double*>memset(self.memory.reserve(size), 0, size)
-        self.row.touched = <int32_t*>(self.row.sums + room)
-        self.row.seen = <uint8_t*>(self.row.touched + room)
-        self.bitmap = <uint64_t*>(self.row.seen + room)
-        self.row.seen[width] = SEEN  # So it is never listed.
+        self.width, self.memory = width, np.zeros(9 * room, np.uint8)
+        self.sums = address(self.memory, 9 * room, 1)
+        self.seen = <uint8_t*>self.sums + 8 * room
+        self.listed, self.taken, self.ranks, self.scratch = Buffer(), Buffer(), Buffer(), Buffer()
 
-    def count(self, section, Py_ssize_t first, Py_ssize_t stop, earlier):
-        """Rows `first` to `stop` of a block, added to the same rows from `earlier` blocks.
+    def count(self, section, Py_ssize_t first, Py_ssize_t stop, earlier, bint kept):
+        """Rows `first` to `stop` of a section, added to the same rows from `earlier` sections.
 
         Rows go in and out as the arrays of a CSR matrix: float64 data, int32 indices, int64 indptr.
+        Unless they are to be `kept` for long, they lie in arrays with room to spare.
         """
-        window = section.window
-        cdef const int64_t* starts = <int64_t*>address(section.starts, stop + 1, 8)
-        cdef const uint32_t* positions = <uint32_t*>address(section.positions, starts[stop], 4)
-        cdef Window reach = Window(
-            <int32_t*>address(section.text, 0, 4),
-            <double*>address(window.weights, max(window.left, window.right) + 1, 8),
-            window.left,
-            window.right,
-            positions + starts[stop] - 1,
+        cdef Py_ssize_t rows = stop - first, room = 1, i
+        cdef const int64_t* starts = <int64_t*>address(section.starts, stop + 1, 8) + first
+        cdef const uint32_t* positions = <uint32_t*>address(section.positions, starts[rows] + 1, 4)
+        reach = section.window
+        cdef Window window = Window(
+            <int32_t*>address(section.text, 1, 4), reach.left, reach.right,
+            positions + starts[rows] - 1,
         )
+        cdef const double* weights = <double*>address(reach.weights, 1, 8)
+        cdef const uint32_t* whole = <uint32_t*>address(reach.whole_weights, 1, 4)
+        cdef double most_added = reach.most_added
+        indptr = np.zeros(rows + 1, np.int64)
+        cdef int64_t* ends = <int64_t*>address(indptr, rows + 1, 8)
         cdef const int64_t* old_starts = NULL
-        cdef const int32_t* old_columns = NULL
-        cdef const double* old_sums = NULL
+        cdef Row row = Row(0, NULL, 0, NULL, NULL, 0, 0)
         if earlier is not None:
-            old_starts = <int64_t*>address(earlier[2], stop - first + 1, 8)
-            old_columns = <int32_t*>address(earlier[1], old_starts[stop - first], 4)
-            old_sums = <double*>address(earlier[0], old_starts[stop - first], 8)
-        indptr = np.zeros(stop - first + 1, np.int64)
-        cdef int64_t* ends = <int64_t*>address(indptr, stop - first + 1, 8) + 1
-        cdef Py_ssize_t row, i, occurrences, pairs
-        cdef bint busy
-        self.entries = 0
+            old_starts = <int64_t*>address(earlier[2], rows + 1, 8)
+            row.old_columns = <int32_t*>address(earlier[1], old_starts[rows], 4)
+            row.old_sums = <double*>address(earlier[0], old_starts[rows], 8)
+            room += old_starts[rows]
+        cdef Py_ssize_t span = window.left + window.right + (weights[0] != 0)
         with nogil:
-            for row in range(first, stop):
-                occurrences = starts[row + 1] - starts[row]
-                pairs = occurrences * (reach.left + reach.right)
+            for i in range(rows):
+                room += min((starts[i + 1] - starts[i]) * span, self.width)
+        data, indices = np.empty(room, np.float64), np.empty(room, np.int32)
+        cdef double* values = <double*>address(data, room, 8)
+        cdef int32_t* columns = <int32_t*>address(indices, room, 4)
+        cdef Py_ssize_t size = 0
+        with nogil:
+            for i in range(rows):
+                row.word, row.positions = first + i, positions + starts[i]
+                row.occurrences = starts[i + 1] - starts[i]
                 if old_starts:
-                    pairs += old_starts[row - first + 1] - old_starts[row - first]
-                    for i in range(old_starts[row - first], old_starts[row - first + 1]):
-                        self.listed = add(self.row, self.listed, old_columns[i], old_sums[i], True)
-                # A busy row's columns are found sooner by a scan than by listing them one by one.
-                busy = 48 * pairs > self.width + 4096
-                if busy:
-                    add_windows(self, &reach, positions + starts[row], occurrences, False)
-                else:
-                    add_windows(self, &reach, positions + starts[row], occurrences, True)
-                if reach.weights[0]:
-                    self.listed = add(
-                        self.row, self.listed, row, reach.weights[0] * occurrences, True
-                    )
-                self.emit(busy)
-                ends[row - first] = self.entries
-        return (
-            self.arena.array(self.values.data, self.entries, np.float64),
-            self.arena.array(self.columns.data, self.entries, np.int32),
-            indptr,
-        )
-
-    cdef int emit(self, bint by_scan) except -1 nogil:
-        """Append the row, sorted and without zeros, and clear it."""
-        cdef Py_ssize_t count = self.listed, blocks = self.width // 64 + 1, kept = 0, i
-        cdef Py_ssize_t room = self.entries + (self.width if by_scan else count) + OVERHANG
-        cdef int32_t* columns = <int32_t*>self.columns.reserve(4 * room, 4 * self.entries)
-        cdef double* values = <double*>self.values.reserve(8 * room, 8 * self.entries)
-        cdef double* sums = self.row.sums
-        cdef uint8_t* seen = self.row.seen
-        cdef int32_t column
-        columns += self.entries
-        values += self.entries
-        if by_scan:
-            seen[self.width] = 0
-            vector.classify(seen, seen, blocks, &NO_CLASSES, self.bitmap, self.bitmap + blocks)
-            seen[self.width] = SEEN
-            count = vector.list_bits(self.bitmap, blocks, <uint32_t*>columns)
-        else:
-            sort_row(
-                self.row.touched, self.row.touched, count, self.width, columns, columns,
-                self.scratch,
-            )
-        for i in range(count):
-            column = columns[i]
-            columns[kept], values[kept] = column, sums[column]
-            kept += sums[column] != 0
-            sums[column], seen[column] = 0, 0
-        self.entries += kept
-        self.listed = 0
-        return 0
+                    row.old_columns += row.old_entries
+                    row.old_sums += row.old_entries
+                    row.old_entries = old_starts[i + 1] - old_starts[i]
+                row.additions = row.occurrences * span + row.old_entries
+                if row.additions and fits_integers(&row, most_added):
+                    size += sum_row(self, &window, whole, &row, columns + size, values + size)
+                elif row.additions:
+                    size += sum_row(self, &window, weights, &row, columns + size, values + size)
+                ends[i + 1] = size
+        if not kept:
+            return data[:size], indices[:size], indptr
+        return result_array(values, size, np.float64), result_array(columns, size, np.int32), indptr
 
 
-cdef inline int add_windows(
-    WindowCounter counter, const Window* window, const uint32_t* positions, Py_ssize_t count,
-    bint lists,
+cdef inline bint fits_integers(const Row* row, double most_added) noexcept nogil:
+    cdef double room = UINT32_MAX - most_added * max(row.occurrences, 1)
+    cdef bint fits = room >= 0
+    cdef Py_ssize_t i
+    for i in range(row.old_entries if fits else 0):
+        fits &= row.old_sums[i] <= room
+    return fits
+
+
+cdef Py_ssize_t sum_row(
+    WindowCounter counter, const Window* window, const Sum* weights, const Row* row,
+    int32_t* columns, double* values,
 ) except -1 nogil:
-    cdef Dense row = counter.row
-    cdef const double* weights = window.weights
-    cdef const int32_t* block = window.block
-    cdef const int32_t* focus
-    cdef Py_ssize_t left = window.left, right = window.right, listed = counter.listed
-    cdef Py_ssize_t i, distance, unpolled = counter.unpolled
-    cdef Py_ssize_t last = window.last_position - positions
+    """Write a row, sorted and without zeros, and return its length."""
+    cdef Sum* sums = <Sum*>counter.sums
+    cdef Py_ssize_t width = counter.width, count, kept = 0, i
+    cdef Py_ssize_t room = min(row.additions, width + 4096) + OVERHANG
+    cdef int32_t* listed = <int32_t*>counter.listed.reserve(4 * room)
+    cdef Sum* taken = <Sum*>counter.taken.reserve(8 * room)
+    # A busy row's columns are found sooner by a scan than by listing and sorting them.
+    cdef bint busy = 64 * row.additions > width + 4096
+    if busy:
+        add_row(counter, window, weights, row, listed, False)
+        count = list_seen(counter, listed)
+    else:
+        count = add_row(counter, window, weights, row, listed, True)
+    sums[width] = 0
+    for i in range(count):  # A column that was listed twice gives zero the second time.
+        taken[i], sums[listed[i]] = sums[listed[i]], 0
+    if busy:
+        for i in range(count):
+            columns[kept], values[kept] = listed[i], taken[i]
+            kept += taken[i] != 0
+        return kept
+    cdef int32_t* places = <int32_t*>counter.ranks.reserve(12 * room)
+    cdef int32_t* unsorted = places + room
+    cdef int32_t* order = unsorted + room
     for i in range(count):
-        focus = block + positions[min(i + AHEAD, last)]
-        prefetch(focus - min(left, 8))
-        prefetch(focus + min(right, 8))
-        focus = block + positions[i]
+        unsorted[kept], places[kept] = listed[i], i
+        kept += taken[i] != 0
+    sort_row(unsorted, places, kept, width, columns, order, counter.scratch)
+    for i in range(kept):
+        values[i] = taken[order[i]]
+    return kept
+
+
+cdef inline Py_ssize_t add_row(
+    WindowCounter counter, const Window* window, const Sum* weights, const Row* row,
+    int32_t* listed, bint lists,
+) except -1 nogil:
+    """Add to the sums, and list each addition's column or else mark it as seen."""
+    cdef Sum* sums = <Sum*>counter.sums
+    cdef uint8_t* seen = counter.seen
+    cdef const int32_t* text = window.text
+    cdef const uint32_t* positions = row.positions
+    cdef const int32_t* focus
+    cdef Py_ssize_t left = window.left, right = window.right, unpolled = counter.unpolled
+    cdef Py_ssize_t last = window.last_position - positions, count = 0, i, distance
+    cdef Py_ssize_t fetched_left = min(left, 8), fetched_right = min(right, 8)
+    cdef int32_t column
+    for i in range(row.old_entries):
+        count = add(sums, seen, listed, count, row.old_columns[i], <Sum>row.old_sums[i], lists)
+    for i in range(row.occurrences):
+        focus = text + positions[min(i + AHEAD, last)]
+        prefetch(focus - fetched_left)
+        prefetch(focus + fetched_right)
+        focus = text + positions[i]
         for distance in range(1, left + 1):
-            if focus[-distance] == STOP:
+            column = focus[-distance]
+            if column == STOP:
                 break
-            listed = add(row, listed, focus[-distance], weights[distance], lists)
+            count = add(sums, seen, listed, count, column, weights[distance], lists)
         for distance in range(1, right + 1):
-            if focus[distance] == STOP:
+            column = focus[distance]
+            if column == STOP:
                 break
-            listed = add(row, listed, focus[distance], weights[distance], lists)
+            count = add(sums, seen, listed, count, column, weights[distance], lists)
         unpolled += left + right
         if unpolled > 4 * POLL_INTERVAL:
             unpolled = poll_interrupt()
-    counter.listed, counter.unpolled = listed, unpolled
-    return 0
+    if weights[0] and row.occurrences:
+        count = add(sums, seen, listed, count, row.word, <Sum>(weights[0] * row.occurrences), lists)
+    counter.unpolled = unpolled
+    return count
 
 
 cdef inline Py_ssize_t add(
-    Dense row, Py_ssize_t listed, int32_t column, double weight, bint lists
+    Sum* sums, uint8_t* seen, int32_t* listed, Py_ssize_t count, Py_ssize_t column, Sum weight,
+    bint lists,
 ) noexcept nogil:
-    row.sums[column] += weight
+    sums[column] += weight
     if lists:
-        row.touched[listed] = column
-        listed += not row.seen[column]
-    row.seen[column] = SEEN
-    return listed
+        listed[count] = column
+    else:
+        seen[column] = SEEN
+    return count + lists
+
+
+cdef Py_ssize_t list_seen(WindowCounter counter, int32_t* listed) except -1 nogil:
+    """List the columns that are marked as seen, in order, and clear the marks."""
+    cdef Py_ssize_t blocks = counter.width // 64 + 1, used = 0, count = 0, block, i, _
+    cdef uint64_t* masks = <uint64_t*>counter.scratch.reserve(16 * blocks)
+    cdef uint64_t* nonzero = masks + blocks
+    cdef uint8_t* seen = counter.seen
+    cdef uint64_t mask
+    seen[counter.width] = 0
+    vector.classify(seen, seen, blocks, &NO_CLASSES, masks, nonzero)
+    for block in range(blocks):
+        nonzero[used] = block
+        used += masks[block] != 0
+    for i in range(used):
+        block = nonzero[i]
+        mask = masks[block]
+        memset(seen + 64 * block, 0, 64)
+        while mask:
+            for _ in range(4):  # Spare writes cost less than a mispredicted exit.
+                listed[count] = 64 * block + lowest_bit(mask | 1ULL << 63)
+                count += mask != 0
+                mask &= mask - 1
+    return count

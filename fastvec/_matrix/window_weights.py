@@ -17,6 +17,8 @@ class Window(NamedTuple):
     weights: NDArray[np.float64]  # By distance, times the rule's scale. 0 is the focus itself.
     left: int
     right: int
+    whole_weights: NDArray[np.uint32]  # The same, unless `most_added` is infinite.
+    most_added: float  # The most that one occurrence adds to a sum of whole weights.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,12 @@ class WindowRule:
             return self.weighting == "flat" or self.size == 1
         return bool((self.weighting == np.rint(self.weighting)).all())
 
+    @property
+    def _scales_to_counts(self) -> bool:
+        if isinstance(self.weighting, str):
+            return self.weighting != "harmonic" or self.size <= _WIDEST_EXACT_HARMONIC
+        return self._whole and bool((self.weighting >= 0).all())
+
     def within(self, longest_document: int) -> Window:
         """The window, cut to what can matter."""
         reach = min(self.size, max(longest_document - 1, 0))
@@ -65,9 +73,11 @@ class WindowRule:
             weights[1:] = self.size + 1 - distances
         elif not isinstance(self.weighting, str):
             weights[1:] = self.weighting[:reach]
-        return Window(
-            weights, reach * (self.direction != "right"), reach * (self.direction != "left")
-        )
+        left, right = reach * (self.direction != "right"), reach * (self.direction != "left")
+        whole = weights.clip(0, np.iinfo(np.uint32).max).astype(np.uint32)
+        # The whole rule decides, as sums from other sections have the weights of other distances.
+        most_added = 2 * weights.sum() if self._scales_to_counts else math.inf
+        return Window(weights, left, right, whole, most_added)
 
     def _is(self, name: str) -> bool:
         return isinstance(self.weighting, str) and self.weighting == name

@@ -1,9 +1,9 @@
-"""From streams of term ids to a co-occurrence matrix, one block of text at a time."""
+"""From streams of term ids to a co-occurrence matrix, one section of the text at a time."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import Any
+from queue import SimpleQueue
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +13,40 @@ from fastvec._matrix.csr import Matrix, allocate, as_matrix, check_fit
 from fastvec._matrix.sections import Section, SectionReader, Stream
 from fastvec._matrix.window_counts import WindowCounter
 from fastvec._matrix.window_weights import WindowRule
-from fastvec._runtime.arrays import SummedRows
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.id_stream import IdCollector
 from fastvec._terms.vocabulary import Vocabulary
 from fastvec._tokens.analysis import Analysis
 
-BLOCK_TOKENS = 1 << 23  # A token takes 12 bytes while its block is counted.
-_LARGEST_BLOCK = 1 << 30
+SECTION_TOKENS = 1 << 23  # A token takes 8 bytes while its section is counted.
+_LARGEST_SECTION = 1 << 30
 _PAIRS_PER_TASK = 1 << 18
 _MOST_TASKS = 512
+_MOST_RESERVED = 1 << 26  # Entries that a matrix may be given before its size is known.
+
+# Some rows, as the arrays of a CSR matrix.
+SummedRows = tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]
+
+
+def count_windows(
+    pool: ThreadPool,
+    streams: Iterator[Stream],
+    rule: WindowRule,
+    width: int,
+    rows: slice | None = None,
+    visit: Callable[[Section], None] | None = None,
+) -> Matrix:
+    """The co-occurrence matrix, or only its `rows`. Each section is also given to `visit`."""
+    sums, reader = WindowSums(pool, rule, width, rows), SectionReader(pool, streams, rule, width)
+    # Each section copies the sums so far, so sections grow with them to keep the time linear.
+    while section := reader.read(min(max(SECTION_TOKENS, sums.entries // 2), _LARGEST_SECTION)):
+        if visit:
+            visit(section)
+        if section.is_last:
+            return sums.take_matrix(section)
+        sums.add(section)
+        del section
+    return sums.take_matrix()
 
 
 class WindowSums:
@@ -31,73 +55,87 @@ class WindowSums:
     def __init__(
         self, pool: ThreadPool, rule: WindowRule, width: int, rows: slice | None = None
     ) -> None:
-        """If `rows` is given, the other rows stay empty."""
         self._pool, self._rule, self._width = pool, rule, width
         self._bounds: list[int] = [] if rows is None else [rows.start, rows.stop]
-        self._pieces: deque[SummedRows | None] = deque([] if rows is None else [None])
-
-    def section_size(self) -> int:
-        """Each section copies the sums so far, so sections grow with them to keep time linear."""
-        return min(max(BLOCK_TOKENS, self._entries() // 2), _LARGEST_BLOCK)
+        self._ranges: deque[SummedRows] = deque()
+        self.entries = 0
 
     def add(self, section: Section) -> None:
-        if not self._bounds:
-            self._divide(section.starts, section.window.left + section.window.right)
-        counters, earlier = PerThread(lambda: WindowCounter(self._width)), self._pieces
-        self._pieces = deque(
-            self._pool.map(
-                lambda task: counters.get().count(section, *task),
-                ((first, stop, earlier.popleft()) for first, stop in pairwise(self._bounds)),
-            )
-        )
+        self._ranges = deque(self._count(section, kept=True))
+        self.entries = sum(len(sums) for sums, _, _ in self._ranges)
 
-    def take_matrix(self) -> Matrix:
+    def take_matrix(self, last: Section | None = None) -> Matrix:
+        """The matrix, with the `last` section added.
+
+        Where the system can be asked for more than enough, rows go into the matrix as they are
+        counted, while they are still in the cache. Pages that are never touched cost nothing.
+        """
+        if last and (room := self.entries + self._most_entries(last)) <= _MOST_RESERVED:
+            ranges = self._count(last, kept=False)
+        else:
+            if last:
+                self.add(last)
+            room, ranges = self.entries, (self._ranges.popleft() for _ in range(len(self._ranges)))
         dtype, scale = self._rule.dtype, self._rule.scale
-        data, indices, indptr = arrays = allocate(self._width, self._entries(), dtype)
+        data, indices, indptr = arrays = allocate(self._width, room, dtype)
 
         def tasks() -> Iterator[tuple[SummedRows, int, int]]:
             entry = 0
-            for row in self._bounds[:-1]:
-                if (piece := self._pieces.popleft()) is not None:
-                    yield piece, row, entry
-                    entry += len(piece[0])
+            for rows, (first, _) in zip(ranges, pairwise(self._bounds), strict=False):
+                yield rows, first, entry
+                entry += len(rows[0])
+            indptr[self._bounds[-1] if entry else 0 :] = entry
 
         def write(task: tuple[SummedRows, int, int]) -> None:
             (sums, columns, ends), row, entry = task
-            stretch = slice(entry, entry + len(sums))
+            entries = slice(entry, entry + len(sums))
             if dtype != np.float64:
                 check_fit(sums if scale == 1 else sums / scale, dtype)
             if scale == 1:
-                data[stretch] = sums
+                data[entries] = sums
             else:
-                np.divide(sums, scale, out=data[stretch], casting="unsafe")
-            indices[stretch] = columns
-            indptr[row + 1 : row + len(ends)] = ends[1:] + entry
+                np.divide(sums, scale, out=data[entries], casting="unsafe")
+            indices[entries] = columns
+            np.add(ends[1:], entry, out=indptr[row + 1 : row + len(ends)], casting="unsafe")
 
         self._pool.run(write, tasks())
-        if self._bounds:
-            indptr[self._bounds[-1] :] = len(data)
+        data.resize(indptr[-1], refcheck=False)
+        indices.resize(indptr[-1], refcheck=False)
         return as_matrix(arrays, self._width)
 
-    def _entries(self) -> int:
-        return sum(len(piece[0]) for piece in self._pieces if piece is not None)
+    def _count(self, section: Section, *, kept: bool) -> Iterator[SummedRows]:
+        self._bounds = self._bounds or self._divide(section)
+        # Threads borrow the dense rows, which together get a megabyte for each thread and about a
+        # quarter of what the job takes anyway. So a huge vocabulary may keep some threads waiting.
+        budget = (self._pool.size << 20) + 3 * (len(section.text) + self.entries) + 18 * self._width
+        counters: SimpleQueue[WindowCounter | None] = SimpleQueue()
+        for _ in range(min(self._pool.size, budget // (9 * self._width))):
+            counters.put(None)
 
-    def _divide(self, starts: NDArray[np.int64], reach: int) -> None:
-        work = (starts[: self._width + 1] + np.arange(self._width + 1)) * max(reach, 1)
-        tasks = min(work[-1] // _PAIRS_PER_TASK + 1, _MOST_TASKS)
-        cuts = np.searchsorted(work, np.arange(tasks) * (work[-1] // tasks))
-        self._bounds = sorted({*cuts.tolist(), self._width})
-        self._pieces.extend([None] * (len(self._bounds) - 1))
+        def count(task: tuple[int, int, SummedRows | None]) -> SummedRows:
+            counter, clean = counters.get(), None
+            try:
+                counter = counter or WindowCounter(self._width)
+                rows, clean = counter.count(section, *task, kept), counter
+                return rows
+            finally:
+                counters.put(clean)
 
+        earlier = self._ranges
+        tasks = ((*rows, earlier.popleft() if earlier else None) for rows in pairwise(self._bounds))
+        return self._pool.map(count, tasks)
 
-def count_windows(
-    pool: ThreadPool, streams: Iterator[Stream], rule: WindowRule, width: int
-) -> Matrix:
-    sums, reader = WindowSums(pool, rule, width), SectionReader(pool, streams, rule, width)
-    while section := reader.read(sums.section_size()):
-        sums.add(section)
-        del section
-    return sums.take_matrix()
+    def _most_entries(self, section: Section) -> int:
+        span = section.window.left + section.window.right + self._rule.include_focus
+        return int(np.minimum(np.diff(section.starts) * span, self._width).sum())
+
+    def _divide(self, section: Section) -> list[int]:
+        """The bounds of ranges of rows that are about equal work."""
+        span = max(section.window.left + section.window.right, 1)
+        tokens = section.starts[-1]
+        tasks = min(tokens * span // _PAIRS_PER_TASK + 1, _MOST_TASKS)
+        cuts = np.searchsorted(section.starts, np.arange(tasks) * (tokens // tasks))
+        return sorted({*cuts.tolist(), self._width})
 
 
 class WindowTransformer:
@@ -107,22 +145,21 @@ class WindowTransformer:
         self.analysis, self._rule = analysis, rule
         self._words, self._width = words.lookup(), len(words.terms)
 
-    def transform(self, documents: Any) -> Matrix:
+    def transform(self, documents: Iterable[object]) -> Matrix:
         with ThreadPool() as pool:
             streams = self._streams(pool, self.analysis.chunks(documents))
             return count_windows(pool, streams, self._rule, self._width)
 
-    def batches(self, documents: Any) -> Iterator[Matrix]:
+    def batches(self, documents: Iterable[object]) -> Iterator[Matrix]:
         return self._batches(self.analysis.chunks(documents))
 
     def _batches(self, chunks: Iterable[Chunk]) -> Iterator[Matrix]:
         with ThreadPool() as pool:
             reader = SectionReader(pool, self._streams(pool, chunks), self._rule, self._width)
-            while section := reader.read(BLOCK_TOKENS):
-                sums = WindowSums(pool, self._rule, self._width)
-                sums.add(section)
+            while section := reader.read(SECTION_TOKENS):
+                matrix = WindowSums(pool, self._rule, self._width).take_matrix(section)
                 del section
-                yield sums.take_matrix()
+                yield matrix
 
     def _streams(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterator[Stream]:
         pipelines = PerThread(lambda: self.analysis.pipeline(IdCollector(self._words)))

@@ -1,15 +1,19 @@
 """Co-occurrence against a plain loop."""
 
+import errno
+import io
+import tempfile
 from collections import Counter
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_well_formed, prose
+from support import assert_identical, assert_well_formed, prose
 
-from fastvec import CooccurrenceVectorizer, Tokenizer
+from fastvec import CooccurrenceVectorizer, Tokenizer, config_context
 from fastvec._matrix import id_store, windows
+from fastvec._runtime.threads import ThreadPool
 
 
 def words_by_loop(documents, model):
@@ -101,8 +105,8 @@ def test_a_tokenizers_stop_words_keep_their_positions(role, pattern, stemmer, cl
 
 
 @pytest.mark.parametrize("close_gaps", [False, True])
-def test_a_corpus_of_many_blocks_that_spills_to_disk(close_gaps, monkeypatch):
-    monkeypatch.setattr(windows, "BLOCK_TOKENS", 1000)
+def test_a_corpus_of_many_sections_that_spills_to_disk(close_gaps, monkeypatch):
+    monkeypatch.setattr(windows, "SECTION_TOKENS", 1000)
     monkeypatch.setattr(windows, "_PAIRS_PER_TASK", 1000)
     monkeypatch.setattr(id_store, "_IDS_IN_MEMORY", 5000)
     documents = [text.split() for text in prose(500)]
@@ -117,3 +121,87 @@ def test_a_corpus_of_many_blocks_that_spills_to_disk(close_gaps, monkeypatch):
 def test_a_window_wider_than_any_document():
     documents, model = [[*"abcab"], [*"ca"]], CooccurrenceVectorizer(10**9, "linear", analyzer=list)
     assert_as_loop(model.fit_transform(documents), documents, [*"abc"], model)
+
+
+@pytest.mark.parametrize("reserved", [0, 1000])
+@given(model=models(), text=st.text("aabbc?.", max_size=90), data=st.data())
+def test_streams_and_sections_may_end_anywhere(reserved, model, text, data):
+    """Here "?" is a word outside the vocabulary, "." a boundary, and "$" the end of a document."""
+    meanings = {"a": 0, "b": 1, "c": 2, "?": 2**32 - 1, "$": 2**32 - 2, ".": 2**32 - 3}
+    ids = np.array([meanings[token] for token in text + "$"], np.uint32)
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(ids)))))
+    window = data.draw(st.sampled_from([model.window, 40])) if model.weighting == "flat" else None
+    model.set_params(stop_words=None, window=window or model.window)
+    streams = ((stream, None) for stream in np.split(ids, cuts))
+    with pytest.MonkeyPatch.context() as patch, ThreadPool() as pool:
+        patch.setattr(windows, "SECTION_TOKENS", data.draw(st.integers(1, 20)))
+        patch.setattr(windows, "_MOST_RESERVED", reserved)
+        matrix = windows.count_windows(pool, streams, model._rule(), 3)
+    assert_as_loop(matrix, text.split("."), [*"abc"], model)
+
+
+@pytest.mark.parametrize("last", [0.5, -1, 2**31, 2**32 - 8])
+def test_a_section_of_short_documents_adds_to_any_earlier_sum(last, monkeypatch):
+    monkeypatch.setattr(windows, "SECTION_TOKENS", 1)
+    model = CooccurrenceVectorizer(40, [1] * 39 + [last], "right", vocabulary=["a", "b"])
+    matrix = model.transform(["a " + "x " * 39 + "b", " " * 40_000, *["a b"] * 20])
+    assert matrix.data.tolist() == [last + 20]
+
+
+def test_a_wide_vocabulary_gives_the_same_on_many_threads():
+    model = CooccurrenceVectorizer(2).fit(documents := prose(3000))
+    expected, words = model.transform(documents), model.get_feature_names_out().tolist()
+    wide = CooccurrenceVectorizer(2, vocabulary=words + [f"w{i}" for i in range(300_000)])
+    with config_context(num_threads=16), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(windows, "_PAIRS_PER_TASK", 1000)
+        assert_identical(wide.transform(documents)[: len(words), : len(words)], expected)
+
+
+@pytest.fixture
+def spills(monkeypatch):
+    """Shrinks sections and the ids kept in memory, and gives the temporary files that are made."""
+    files, make = [], tempfile.TemporaryFile
+
+    def shrink(make=make):
+        monkeypatch.setattr(windows, "SECTION_TOKENS", 5000)
+        monkeypatch.setattr(id_store, "_IDS_IN_MEMORY", 20_000)
+        monkeypatch.setattr(
+            tempfile, "TemporaryFile", lambda **options: files.append(make(**options)) or files[-1]
+        )
+        return files
+
+    return shrink
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("options", [{}, {"weighting": "harmonic", "close_gaps": True}])
+def test_the_same_over_sections_and_through_the_file(spills, threads, options):
+    model, documents = CooccurrenceVectorizer(min_count=3, **options), prose(3000)
+    expected = model.fit_transform(documents)
+    files = spills()
+    with config_context(num_threads=threads):
+        assert_identical(model.fit_transform(iter(documents)), expected)
+        assert_identical(model.transform(iter(documents)), expected)
+        addends = list(model.transform_batches(iter(documents)))
+    assert [file.closed for file in files] == [True]
+    assert len(addends) > 2
+    assert abs(sum(addends) - expected).max() < 1e-9
+
+
+def test_the_file_is_removed_after_an_error(spills):
+    files = spills()
+    with config_context(num_threads=1), pytest.raises(TypeError, match="Document 3000"):
+        CooccurrenceVectorizer().fit_transform([*prose(3000), 7])
+    assert [file.closed for file in files] == [True]
+
+
+def test_a_full_disk_is_named_and_changes_nothing(spills):
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    model = CooccurrenceVectorizer().fit(["a b"])
+    spills(lambda **_: Full())
+    with pytest.raises(OSError, match=r"No space left.*TMPDIR"):
+        model.fit_transform(prose(3000))
+    assert model.vocabulary_ == {"a": 0, "b": 1}
