@@ -1,48 +1,69 @@
-"""Keeps BLAS's own threads out of the way of ours."""
+"""Holds BLAS to one thread while fastvec's own threads call it.
 
-import mmap
+BLAS's threads would ignore `num_threads`, change sums with their number, and spin after each call
+on the cores that our kernels need next. What a limit reaches depends on the library:
+
+- OpenBLAS on its own threads, as in NumPy's and SciPy's wheels, has one limit for the process.
+- MKL and OpenBLAS on OpenMP have one for each thread, or with an older threadpoolctl one for all.
+- Apple's Accelerate has none that threadpoolctl can set, and is left as it is.
+"""
+
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
-from threadpoolctl import ThreadpoolController
+import scipy.linalg  # noqa: F401  (It has a BLAS of its own, which must be loaded to be found.)
+from threadpoolctl import LibController, ThreadpoolController
 
-# The limit is process-wide, so of calls that overlap the first sets it and the last lifts it.
+# Of the calls that overlap, the first sets the limits of the process and the last lifts them.
 _lock = threading.Lock()
-_holders: list[None] = []
-_limit = ExitStack()
-
-# Finding the loaded libraries takes milliseconds.
-_controller = cache(ThreadpoolController)
-
-_BUFFER_BYTES = 34 << 20  # OpenBLAS maps 32 MiB for each thread that is inside it.
-
-
-def check_room_for_blas(threads: int) -> None:
-    """Raise MemoryError where OpenBLAS would exit or retry for ever. No page is touched."""
-    try:
-        mmap.mmap(-1, (threads + 1) * _BUFFER_BYTES).close()  # SciPy has an OpenBLAS of its own.
-    except OSError:
-        raise MemoryError("There is no room for BLAS's buffers.") from None
+_holders: set[object] = set()
+_shared_limits = ExitStack()
 
 
 @contextmanager
 def blas_on_one_thread() -> Iterator[None]:
-    """For code that spreads blocks over a `ThreadPool`.
-
-    BLAS's threads would ignore `num_threads`, change sums with their number, and spin after each
-    call on the cores that our kernels need next.
-    """
-    check_room_for_blas(1)
-    with _lock:
-        if not _holders:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _holders.append(None)
+    """Enter this around a thread pool's work, and again in each task that calls BLAS."""
+    shared, others = _libraries()
+    holder = object()
     try:
-        yield
+        with _lock:
+            is_first = not _holders
+            _holders.add(holder)
+            if is_first:
+                _limit(shared, _shared_limits)
+        with ExitStack() as own_limits:
+            _limit(others, own_limits)
+            yield
     finally:
         with _lock:
-            _holders.pop()
+            _holders.discard(holder)
             if not _holders:
-                _limit.close()
+                _shared_limits.close()
+
+
+def _limit(libraries: list[LibController], limits: ExitStack) -> None:
+    """Only a call that lowered a limit raises it again, so none can leave another's 1 behind."""
+    for library in libraries:
+        if (threads := library.get_num_threads()) not in (1, None):
+            limits.callback(_set_threads, library, threads)
+            _set_threads(library, 1)
+
+
+def _set_threads(library: LibController, threads: int) -> None:
+    library.set_num_threads(threads)
+    # Or threadpoolctl would ignore every other thread from now on, such as the one that ends last.
+    if _is_shared(library) and hasattr(library, "clear_controlling_thread"):
+        library.clear_controlling_thread()
+
+
+def _is_shared(library: LibController) -> bool:
+    return library.internal_api == "openblas" and library.threading_layer != "openmp"
+
+
+@cache  # Finding them takes milliseconds.
+def _libraries() -> tuple[list[LibController], list[LibController]]:
+    """The loaded libraries whose limit is surely that of the whole process, and the others."""
+    found = ThreadpoolController().select(user_api="blas").lib_controllers
+    return [lib for lib in found if _is_shared(lib)], [lib for lib in found if not _is_shared(lib)]

@@ -11,7 +11,7 @@ import scipy.linalg
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from fastvec._linalg.blas import blas_on_one_thread, check_room_for_blas
+from fastvec._linalg.blas import blas_on_one_thread
 from fastvec._linalg.panels import PANEL_WIDTH
 from fastvec._linalg.product import Floats, multiply
 from fastvec._runtime.slices import even_slices
@@ -74,6 +74,7 @@ class _Operator:
     def _transpose(self) -> None:
         self._transposed = self._matrix.T.tocsr()
 
+    @blas_on_one_thread()
     def _sum_column_variances(self) -> None:
         rows, matrix = self.shape[0], self._matrix
         values = matrix.data.astype(np.float64)
@@ -91,7 +92,7 @@ class _Operator:
     def _centred(self, dense: Floats) -> Floats:
         if self._centre:
             means = _column_means(dense, self._pool).astype(np.float32)
-            self._pool.run(lambda block: np.subtract(block, means, out=block), _blocks(dense))
+            self._pool.run(lambda rows: np.subtract(rows, means, out=rows), _row_ranges(dense))
         return dense
 
 
@@ -131,15 +132,15 @@ def _principal_axes(tall: Floats, count: int, pool: ThreadPool) -> tuple[Doubles
     """The first singular values and right singular vectors, from the small Gram matrix.
 
     That squares the condition number, which float64 has room for, and unlike QR or LU it splits
-    into blocks of rows that threads take apart.
+    into ranges of rows that threads take apart.
     """
 
-    def gram(block: Floats) -> Doubles:
-        doubles = block.astype(np.float64)
+    @blas_on_one_thread()
+    def gram(rows: Floats) -> Doubles:
+        doubles = rows.astype(np.float64)
         return doubles.T @ doubles
 
-    check_room_for_blas(min(pool.size, len(_blocks(tall))))
-    squares, axes = scipy.linalg.eigh(sum(pool.map(gram, _blocks(tall))), driver="evd")
+    squares, axes = scipy.linalg.eigh(sum(pool.map(gram, _row_ranges(tall))), driver="evd")
     lengths = np.sqrt(np.maximum(squares[::-1][:count], 0))
     lengths[lengths < _NOISE * lengths[0]] = 0
     return lengths, axes[:, ::-1][:, :count] * (lengths > 0)
@@ -148,20 +149,21 @@ def _principal_axes(tall: Floats, count: int, pool: ThreadPool) -> tuple[Doubles
 def _rotate(tall: Floats, small: Doubles, out: Floats, pool: ThreadPool) -> None:
     """Write ``tall @ small`` to `out`, which may be `tall`."""
     factor = small.astype(np.float32)
-    check_room_for_blas(min(pool.size, len(_blocks(tall))))
-    pool.run(
-        lambda pair: np.copyto(pair[1], pair[0] @ factor),
-        zip(_blocks(tall), _blocks(out), strict=True),
-    )
+
+    @blas_on_one_thread()
+    def rotate(rows: slice) -> None:
+        out[rows] = tall[rows] @ factor
+
+    pool.run(rotate, even_slices(len(tall), _ROWS_PER_TASK))
 
 
 def _column_means(tall: Floats, pool: ThreadPool) -> Doubles:
-    sums = pool.map(lambda block: block.sum(axis=0, dtype=np.float64), _blocks(tall))
+    sums = pool.map(lambda rows: rows.sum(axis=0, dtype=np.float64), _row_ranges(tall))
     return np.sum(list(sums), axis=0) / len(tall)
 
 
-def _blocks(tall: Floats) -> list[Floats]:
-    """Blocks of rows that fit in cache. The thread count has no say, so it changes no sum."""
+def _row_ranges(tall: Floats) -> list[Floats]:
+    """Ranges of rows that fit in cache. The thread count has no say, so it changes no sum."""
     return [tall[rows] for rows in even_slices(len(tall), _ROWS_PER_TASK)]
 
 
