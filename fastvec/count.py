@@ -1,28 +1,34 @@
 """Bag of words."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sklearn.feature_extraction import text as sklearn_text
 from sklearn.utils import check_array
 
-from fastvec._estimator.learning import LearningVectorizer, Model
-from fastvec._estimator.sklearn_private import refuse_counting_hooks
+from fastvec._estimator.learning import LearningVectorizer, fitted_state, rules_of, set_state
+from fastvec._estimator.sklearn_private import constraints_of, refuse_counting_hooks
+from fastvec._estimator.state import FittedColumns
 from fastvec._estimator.text import ANALYZERS
-from fastvec._matrix.counting import IdSource
+from fastvec._estimator.types import (
+    Constraints,
+    Documents,
+    GivenVocabulary,
+    Preprocessor,
+    TokenFunction,
+)
 from fastvec._matrix.csr import Matrix, sparse_dtype
+from fastvec._matrix.fitting import fit_rows
 from fastvec._matrix.idf import Weights
 from fastvec._matrix.rows import RowTransformer, RowWriter
 from fastvec._matrix.weights import Tf, Weighting
 from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.pruning import DOCUMENTS, OCCURRENCES, Pruning
-from fastvec._terms.row_counts import RowCollector, Rows
-from fastvec._terms.vocabulary import Vocabulary
+from fastvec._terms.row_counts import RowCollector
 from fastvec._tokens.analysis import Analysis
 from fastvec._tokens.patterns import WORDS
 
@@ -44,8 +50,8 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
         Whether the terms came from the `vocabulary` parameter.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **sklearn_text.CountVectorizer._parameter_constraints,
+    _parameter_constraints: ClassVar[Constraints] = {
+        **constraints_of(sklearn_text.CountVectorizer),
         "analyzer": ANALYZERS,
     }
     _collector = RowCollector
@@ -58,56 +64,69 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
         decode_error: str = "strict",
         strip_accents: str | Callable[[str], str] | None = None,
         lowercase: bool = True,
-        preprocessor: Callable[[Any], Any] | None = None,
-        tokenizer: Callable[[Any], Iterable[str]] | None = None,
+        preprocessor: Preprocessor | None = None,
+        tokenizer: TokenFunction | None = None,
         stop_words: str | list[str] | None = None,
         token_pattern: str | None = WORDS,
         ngram_range: tuple[int, int] = (1, 1),
-        analyzer: str | Callable[[Any], Iterable[str]] = "word",
+        analyzer: str | TokenFunction = "word",
         max_df: float = 1.0,
         min_df: float = 1,
         max_features: int | None = None,
-        vocabulary: Mapping[str, int] | Iterable[str] | None = None,
+        vocabulary: GivenVocabulary | None = None,
         binary: bool = False,
-        dtype: Any = np.int64,
+        dtype: DTypeLike | None = np.int64,
     ) -> None:
-        self._store(locals())
+        self.input = input
+        self.encoding = encoding
+        self.decode_error = decode_error
+        self.strip_accents = strip_accents
+        self.lowercase = lowercase
+        self.preprocessor = preprocessor
+        self.tokenizer = tokenizer
+        self.stop_words = stop_words
+        self.token_pattern = token_pattern
+        self.ngram_range = ngram_range
+        self.analyzer = analyzer
+        self.max_df = max_df
+        self.min_df = min_df
+        self.max_features = max_features
+        self.vocabulary = vocabulary
+        self.binary = binary
+        self.dtype = dtype
 
-    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+    def fit(self, raw_documents: Documents, y: object = None) -> Self:
         """Learn from the documents, reading them once. Memory follows the vocabulary alone."""
         if type(self).fit_transform is CountVectorizer.fit_transform:
-            return self._fit(raw_documents)
+            return super().fit(raw_documents)
         self.fit_transform(raw_documents)  # As in scikit-learn, a subclass need override only that.
         return self
 
-    def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
+    def fit_transform(self, raw_documents: Documents, y: object = None) -> Matrix:
         """Learn from the documents and return their counts, reading them once."""
         return self._fit_and_write(raw_documents, weighted=False)
 
-    def transform(self, raw_documents: Any) -> Matrix:
+    def transform(self, raw_documents: Documents) -> Matrix:
         """Return CSR counts, with a row for each document and a column for each term."""
         # Counts even in a weighting subclass: code written for scikit-learn gets them by `super`.
         return self._transformer().transform(raw_documents, weighted=False)
 
-    def inverse_transform(self, X: Any) -> list[NDArray[np.str_]]:
+    def inverse_transform(self, X: Matrix | ArrayLike) -> list[NDArray[np.str_]]:
         """Return, for each row of a matrix, the terms of its cells that are not zero."""
-        terms = np.array(self._state()[0].terms.strings())
+        terms = np.array(self._columns().terms.strings())
         present = sp.csr_array(check_array(X, accept_sparse="csr"), dtype=bool, copy=True)
         present.eliminate_zeros()
         return [terms[present.indices[a:b]] for a, b in pairwise(present.indptr.tolist())]
 
-    def _fit_and_write(self, documents: Any, *, weighted: bool) -> Matrix:
-        kept: deque[tuple[IdSource, Rows]] = deque()
-
-        def write(pool: ThreadPool, model: Model) -> Matrix:
-            assert model.vocabulary is not None
-            pieces = deque((rows, source.columns) for source, rows in kept)
-            kept.clear()
-            width = len(model.vocabulary.terms)
-            writer = self._writer(width, model.weights) if weighted else self._count_writer(width)
-            return writer.write(pool, pieces, drops=model.incomplete is not None)
-
-        return self._fit(documents, lambda *piece: kept.append(piece), write)
+    def _fit_and_write(self, documents: Documents, *, weighted: bool) -> Matrix:
+        rules = rules_of(self)
+        with ThreadPool() as pool:
+            columns, write = fit_rows(pool, rules.analysis, documents, rules.pruning, rules.fixed)
+            state, width = fitted_state(self, columns), len(columns.counts.terms)
+            writer = self._writer(width, state.weights) if weighted else self._count_writer(width)
+            matrix = write(writer)
+        set_state(self, state)  # Only now that nothing can fail.
+        return matrix
 
     def _check_settings(self) -> None:
         sparse_dtype(self.dtype)  # Refuse it now, and not once the corpus has been read.
@@ -132,9 +151,8 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
         weighting = Weighting(width, Tf.BINARY if self._is_binary() else Tf.COUNT)
         return RowWriter(weighting, np.intc if self.dtype is None else self.dtype)
 
-    def _make_transformer(self, analysis: Analysis, /, *state: Any) -> RowTransformer:
+    def _make_transformer(self, analysis: Analysis, columns: FittedColumns) -> RowTransformer:
         refuse_counting_hooks(self, fitting=False)
-        vocabulary: Vocabulary = state[0]
-        width = len(vocabulary.terms)
-        writers = self._writer(width, state[1]), self._count_writer(width)
-        return RowTransformer(analysis, vocabulary.lookup(), *writers)
+        width = len(columns.terms)
+        writers = self._writer(width, columns.weights), self._count_writer(width)
+        return RowTransformer(analysis, columns.vocabulary.lookup(), *writers)

@@ -10,9 +10,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fastvec._estimator.learning import LearningVectorizer, Model
-from fastvec._estimator.text import TextVectorizer
+from fastvec._estimator.learning import (
+    LearningVectorizer,
+    columns_of,
+    fitted_state,
+    rules_of,
+    set_state,
+    with_state,
+)
+from fastvec._estimator.state import FittedState, Status
+from fastvec._estimator.text import TextVectorizer, analysis_of
 from fastvec._matrix.csr import Matrix, check_fit
+from fastvec._matrix.fitting import Columns, count_all
 from fastvec._runtime.config import config_context
 from fastvec._runtime.extras import import_extra
 from fastvec._runtime.threads import ThreadPool
@@ -20,6 +29,8 @@ from fastvec._terms.counts import TermCounts
 from fastvec._terms.pruning import Pruning
 from fastvec._terms.shards import Survivors, join_shards, merge_counts, prune_shard, split_counts
 from fastvec._terms.table import TermTable
+from fastvec._terms.vocabulary import Vocabulary
+from fastvec._tokens.analysis import Collector
 from fastvec.cooccurrence import CooccurrenceVectorizer
 
 import_extra("dask", extra="dask", purpose="fastvec.dask")
@@ -65,11 +76,10 @@ def fit(vectorizer: Vectorizer, documents: Any, *, shards: int | None = None) ->
     if not isinstance(vectorizer, LearningVectorizer):
         return vectorizer.fit([])
 
-    vectorizer._check_parameters()
-    vectorizer._analysis()  # Its errors and warnings belong in this process.
-    fixed, pruning = vectorizer._fixed_terms(), vectorizer._pruning()
+    _, collector, fixed, pruning = rules_of(vectorizer)  # Its errors belong in this process.
     shards = shards if fixed is None else 1
-    counted = job.map("count", partial(_count, shards), vectorizer._twin(Model()), fixed)
+    unfitted = with_state(vectorizer, FittedState())
+    counted = job.map("count", partial(_count, shards, collector), unfitted, fixed)
     merged = []
     for shard in range(shards):
         pieces = [job.add("shard", operator.itemgetter(shard), key) for key in counted]
@@ -80,7 +90,8 @@ def fit(vectorizer: Vectorizer, documents: Any, *, shards: int | None = None) ->
             counts, seen = join_shards(pool, survivors, pruning)
     else:
         (counts,), seen = job.compute(merged), len(fixed)
-    vectorizer._adopt(vectorizer._model_of(counts, seen))
+    columns = Columns(counts, pruned=len(counts.terms) < seen)
+    set_state(vectorizer, fitted_state(vectorizer, columns))
     return vectorizer
 
 
@@ -101,7 +112,7 @@ def transform(vectorizer: TextVectorizer, documents: Any) -> Array:
     _check_vectorizer(vectorizer)
     job = _Job("transform", documents)
     empty = vectorizer.transform([])
-    model = vectorizer._frozen() if isinstance(vectorizer, LearningVectorizer) else copy(vectorizer)
+    model = _frozen(vectorizer) if isinstance(vectorizer, LearningVectorizer) else copy(vectorizer)
     adds_up = isinstance(model, CooccurrenceVectorizer)
     if adds_up:  # Only the final sum has to fit the dtype.
         model.dtype = np.int64 if empty.dtype.kind in "iu" else np.float64
@@ -159,6 +170,13 @@ class _Job:
         return key
 
 
+def _frozen(vectorizer: LearningVectorizer) -> TextVectorizer:
+    """A copy with no more than `transform` needs, and that later edits do not reach."""
+    columns = columns_of(vectorizer)
+    state = FittedState(Status.PRUNED, Vocabulary(columns.terms), columns.weights)
+    return with_state(vectorizer, state)
+
+
 def _check_vectorizer(vectorizer: Any) -> None:
     if not isinstance(vectorizer, TextVectorizer):
         kind = type(vectorizer)
@@ -190,10 +208,15 @@ def _rereadable(partition: Any) -> Any:
 
 
 def _count(
-    shards: int, vectorizer: LearningVectorizer, fixed: TermTable | None, documents: Any
+    shards: int,
+    collector: type[Collector],
+    vectorizer: LearningVectorizer,
+    fixed: TermTable | None,
+    documents: Any,
 ) -> list[TermCounts]:
     with ThreadPool() as pool:
-        return split_counts(vectorizer._count(pool, documents, fixed)[0], shards)
+        counts = count_all(pool, analysis_of(vectorizer), documents, fixed, collector)
+    return split_counts(counts, shards)
 
 
 def _merge(*parts: TermCounts) -> TermCounts:

@@ -5,10 +5,17 @@ from operator import index
 from typing import Any, ClassVar, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from sklearn.feature_extraction import text as sklearn_text
 
+from fastvec._estimator.sklearn_private import constraints_of
 from fastvec._estimator.text import ANALYZERS, TextVectorizer
+from fastvec._estimator.types import (
+    Constraints,
+    Documents,
+    Preprocessor,
+    TokenFunction,
+)
 from fastvec._matrix.csr import Matrix, sparse_dtype
 from fastvec._matrix.rows import RowTransformer, RowWriter, float_dtype, norm_order
 from fastvec._matrix.weights import Tf, Weighting
@@ -29,8 +36,8 @@ class HashingVectorizer(
     takes words of two or more characters, and keeps combining marks inside them.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **sklearn_text.HashingVectorizer._parameter_constraints,
+    _parameter_constraints: ClassVar[Constraints] = {
+        **constraints_of(sklearn_text.HashingVectorizer),
         "analyzer": ANALYZERS,
     }
 
@@ -42,25 +49,40 @@ class HashingVectorizer(
         decode_error: str = "strict",
         strip_accents: str | Callable[[str], str] | None = None,
         lowercase: bool = True,
-        preprocessor: Callable[[Any], Any] | None = None,
-        tokenizer: Callable[[Any], Iterable[str]] | None = None,
+        preprocessor: Preprocessor | None = None,
+        tokenizer: TokenFunction | None = None,
         stop_words: str | list[str] | None = None,
         token_pattern: str | None = WORDS,
         ngram_range: tuple[int, int] = (1, 1),
-        analyzer: str | Callable[[Any], Iterable[str]] = "word",
+        analyzer: str | TokenFunction = "word",
         n_features: int = 2**20,
         binary: bool = False,
         norm: str | None = "l2",
         alternate_sign: bool = True,
-        dtype: Any = np.float64,
+        dtype: DTypeLike = np.float64,
     ) -> None:
-        self._store(locals())
+        self.input = input
+        self.encoding = encoding
+        self.decode_error = decode_error
+        self.strip_accents = strip_accents
+        self.lowercase = lowercase
+        self.preprocessor = preprocessor
+        self.tokenizer = tokenizer
+        self.stop_words = stop_words
+        self.token_pattern = token_pattern
+        self.ngram_range = ngram_range
+        self.analyzer = analyzer
+        self.n_features = n_features
+        self.binary = binary
+        self.norm = norm
+        self.alternate_sign = alternate_sign
+        self.dtype = dtype
 
-    def transform(self, X: Any) -> Matrix:
+    def transform(self, X: Documents) -> Matrix:
         """Return a CSR matrix with a row for each document and `n_features` columns."""
         return self._transformer().transform(X)
 
-    def _make_transformer(self, analysis: Analysis, /, *state: Any) -> RowTransformer:
+    def _make_transformer(self, analysis: Analysis, columns: None) -> RowTransformer:
         tf = Tf.BINARY if self.binary or np.dtype(self.dtype) == bool else Tf.COUNT
         hasher = Hasher(index(self.n_features), signs=self.alternate_sign)
         weighting = Weighting(self.n_features, tf, norm=norm_order(self.norm))

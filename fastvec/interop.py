@@ -3,13 +3,16 @@
 from copy import copy
 from typing import Any
 
-from fastvec._estimator.learning import Model
-from fastvec._estimator.sklearn_private import fitted_transformer
+from sklearn.base import BaseEstimator
+
+from fastvec._estimator.interim import as_default
+from fastvec._estimator.learning import set_state
+from fastvec._estimator.sklearn_private import fitted_weighting
+from fastvec._estimator.state import FittedState, Status
 from fastvec._estimator.to_sklearn import CARRIED, own_parameters, refuse_replaced_methods
 from fastvec._matrix.idf import Weights, as_idf
 from fastvec._terms.table import TermTable
 from fastvec._terms.vocabulary import Vocabulary, in_column_order
-from fastvec._tokens.patterns import WORDS
 from fastvec.count import CountVectorizer
 from fastvec.hashing import HashingVectorizer
 from fastvec.tfidf import TfidfVectorizer
@@ -17,7 +20,7 @@ from fastvec.tfidf import TfidfVectorizer
 _OURS = {CARRIED[c.__name__]: c for c in (CountVectorizer, HashingVectorizer, TfidfVectorizer)}
 
 
-def from_sklearn(vectorizer: Any) -> Any:
+def from_sklearn(vectorizer: BaseEstimator) -> Any:
     """Return a fastvec vectorizer that gives the same matrix as one of scikit-learn's.
 
     It keeps scikit-learn's `token_pattern`. It has no term counts, so it cannot be continued by
@@ -36,15 +39,15 @@ def from_sklearn(vectorizer: Any) -> Any:
         )
     refuse_replaced_methods(vectorizer)
     parameters = own_parameters(vectorizer)
-    if parameters["token_pattern"] == WORDS:
-        parameters["token_pattern"] = WORDS
+    if isinstance(pattern := parameters["token_pattern"], str):
+        parameters["token_pattern"] = as_default(pattern)
     ours = _OURS[kind](**parameters)
     vocabulary = None
     if hasattr(vectorizer, "vocabulary_"):
         vocabulary = Vocabulary(TermTable(in_column_order(vectorizer.vocabulary_)))
-    weights = _weights(fitted_transformer(vectorizer))
+    weights = _weights(fitted_weighting(vectorizer))
     if vocabulary or weights:
-        ours._adopt(Model(vocabulary, weights, None, "it was carried over from scikit-learn"))
+        set_state(ours, FittedState(Status.CARRIED, vocabulary, weights))
     return ours
 
 

@@ -1,87 +1,80 @@
-"""What the vectorizers that learn a vocabulary share: fitting whole, in parts, and by merging."""
+"""The base of the vectorizers that learn a vocabulary: fitting whole, in batches, and by merging.
+
+The functions at the end are how the rest of the package reads and sets what one has learned.
+"""
 
 import warnings
-from collections.abc import Callable, Mapping
-from copy import copy
-from types import SimpleNamespace
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import metadata_routing
 
-from fastvec._estimator.backlog import deferrable
-from fastvec._estimator.running_counts import RunningCounts
-from fastvec._estimator.same_settings import differing_parameters, editable_settings, same_setting
-from fastvec._estimator.sklearn_private import VectorizerMixin, fit_context
+from fastvec._estimator.packing import Arrays, Record, damaged, field
+from fastvec._estimator.settings import Settings, differing_parameters, recorded
+from fastvec._estimator.state import FittedColumns, FittedState, Status
 from fastvec._estimator.text import TEXT_PARAMETERS, TextVectorizer
-from fastvec._matrix.counting import IdSource, count_terms
+from fastvec._estimator.to_sklearn import to_sklearn
+from fastvec._estimator.types import Documents
+from fastvec._matrix.fitting import Columns, count_all, fit_terms
 from fastvec._matrix.idf import Weights
 from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.counts import TermCounts
-from fastvec._terms.merging import copy_counts
 from fastvec._terms.pruning import OCCURRENCES, Pruning, choose_columns
 from fastvec._terms.table import TermTable
-from fastvec._terms.vocabulary import Vocabulary, in_column_order
-from fastvec._tokens.analysis import Collector
+from fastvec._terms.vocabulary import Vocabulary, given_terms
+from fastvec._tokens.analysis import Analysis, Collector
 
-Keep = Callable[[IdSource, Any], object]  # Takes each chunk's rows or ids.
+# Parameters that must stay as they are for counts to be added up. How bytes are read may change.
+_COUNTED_WITH = [
+    name
+    for name in (*TEXT_PARAMETERS, "vocabulary")
+    if name not in ("input", "encoding", "decode_error")
+]
+_NOT_METADATA = {"raw_documents": metadata_routing.UNUSED}
 
-_COUNTED_WITH = frozenset({*TEXT_PARAMETERS, "vocabulary"}) - {"input", "encoding", "decode_error"}
 
-_PRUNED = "`fit` pruned terms whose counts it would need"
-_EDITED = "its vocabulary_ was edited or assigned"
-_CHANGED = "its {} was changed after it counted"
-UNCOUNTED = "it has counted no documents"
+class Rules(NamedTuple):
+    """How a vectorizer's parameters say that it learns."""
 
-
-class Model(NamedTuple):
-    """All that a vectorizer has learned. It is replaced whole, so a failed call changes nothing."""
-
-    vocabulary: Vocabulary | None = None
-    weights: Weights | None = None
-    running: RunningCounts | None = None  # From `partial_fit`; the two above are derived from it.
-    incomplete: str | None = None  # Why the counts cannot be continued.
-
-    @property
-    def continuable(self) -> bool:
-        return self.incomplete is None and (self.vocabulary or self.running) is not None
-
-    def underived(self) -> "Model":
-        """Without what will be derived again when it is next needed."""
-        if self.running is None or (self.vocabulary is not None and self.vocabulary.edited):
-            return self
-        return self._replace(vocabulary=None, weights=None)
+    analysis: Analysis
+    collector: type[Collector]
+    fixed: TermTable | None  # The terms of the `vocabulary` parameter.
+    pruning: Pruning
 
 
 class LearningVectorizer(TextVectorizer):
-    __metadata_request__partial_fit = {"raw_documents": metadata_routing.UNUSED}  # noqa: RUF012
+    """A subclass says how terms are pruned and weighted, and makes the matrix."""
 
-    _model = Model()
-    _counted_with: dict[str, Any] | None = None  # The `editable_settings` when it last counted.
-    _collector: type[Collector]
+    __metadata_request__fit = __metadata_request__partial_fit = _NOT_METADATA
+    __metadata_request__transform = _NOT_METADATA
 
-    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+    _transient = (*TextVectorizer._transient, "_state")
+    _collector: ClassVar[type[Collector]]
+
+    def fit(self, raw_documents: Documents, y: object = None) -> Self:
         """Learn from the documents, reading them once. Memory follows the vocabulary alone."""
-        return self._fit(raw_documents)
-
-    def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
-        """Add documents to what has been learned, as if all had been given to one `fit`.
-
-        Pruning, and its errors, wait until the model is used. Columns may be renumbered.
-        """
-        running = self._continued()
-        if running is None or self._plan is None:
-            self._check_parameters()
-        analysis = self._analysis()
-        if running is not None and (texts := deferrable(analysis, raw_documents)) is not None:
-            self._continue(running, lambda counts: counts.defer(analysis, self._collector, texts))
-            return self
-        fixed = self._fixed_terms() if running is None else running.fixed_terms
+        analysis, collector, fixed, pruning = rules_of(self)
         with ThreadPool() as pool:
-            counts, _ = count_terms(pool, analysis, raw_documents, self._collector, fixed)
-            self._add(pool, counts)
+            columns = fit_terms(pool, analysis, raw_documents, pruning, fixed, collector)
+        set_state(self, fitted_state(self, columns))
+        return self
+
+    def partial_fit(self, raw_documents: Documents, y: object = None) -> Self:
+        """Add documents to what has been learned, as if all had been given to one `fit`."""
+        state, settings = self._state, self._settings()
+        fixed = state.resume(settings)
+        if state.status is Status.EMPTY or self._plan is None:
+            self._check_parameters()
+        if fixed is None:
+            fixed = self._fixed_terms()
+        with ThreadPool() as pool:
+            counts = count_all(pool, self._analysis(), raw_documents, fixed, self._collector)
+            state.add(pool, counts, settings)
+        set_state(self, state)
         return self
 
     def merge(self, other: Self) -> Self:
@@ -90,70 +83,64 @@ class LearningVectorizer(TextVectorizer):
             raise TypeError(f"Cannot merge a {type(other).__name__} into a {type(self).__name__}.")
         if differing := differing_parameters(self, other):
             raise ValueError(f"Cannot merge models with different parameters: {differing}.")
-        if (theirs := other._continued()) is None:
+        if (counts := other._state.counts(other._settings())) is None:
             raise NotFittedError("The model to merge is not fitted.")
-        if theirs.fixed_terms is not None and (ours := self._model).continuable:
-            terms = ours.running.fixed_terms if ours.running else self._state()[0].terms
-            if terms is None or terms.strings() != theirs.fixed_terms.strings():
-                raise ValueError("Cannot merge: the vocabulary was edited between the two fits.")
+        state = self._state
         with ThreadPool() as pool:
-            self._add(pool, theirs.snapshot())
+            state.add(pool, counts, self._settings())
+        set_state(self, state)
         return self
 
     @property
     def vocabulary_(self) -> dict[str, int]:
         """The column of each term. Edits to it are honoured."""
-        return self._derived_vocabulary().mapping()
+        return self._fitted_vocabulary().mapping()
 
     @vocabulary_.setter
     def vocabulary_(self, mapping: Mapping[str, int] | None) -> None:
         if mapping is None:  # Subclasses start with this.
             del self.vocabulary_
-        elif self._model.vocabulary is None or not self._model.vocabulary.is_mapping(mapping):
-            weights = self._derived().weights
-            self._model = Model(Vocabulary.assigned(mapping), weights, None, _EDITED)
+            return
+        vocabulary, weights = self._finalize()
+        if vocabulary is None or not vocabulary.is_mapping(mapping):
+            self._state = FittedState(Status.EDITED, Vocabulary.assigned(mapping), weights)
 
     @vocabulary_.deleter
     def vocabulary_(self) -> None:
-        self._model = Model()
+        self._state = FittedState()
 
     @property
     def term_counts_(self) -> NDArray[np.int64]:
         """How often each column's term occurred in the fitted documents."""
-        self._derived_vocabulary()
-        if (counts := self._state()[0].counts) is None:
-            raise AttributeError(f"This model has no term_counts_: {self._model.incomplete}.")
+        self._fitted_vocabulary()
+        if (counts := self._columns().counts) is None:
+            raise AttributeError(f"This model has no term_counts_: {self._state.reason}.")
         return counts.view()[:, OCCURRENCES].copy()
 
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Return the term of each column."""
-        terms = self._state()[0].terms
+        terms = self._columns().terms
         return np.fromiter(terms.strings(), object, len(terms))
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return self._model.vocabulary is not None or self._model.running is not None
+    def to_sklearn(self) -> Any:
+        return to_sklearn(self, self._columns() if self._finalize()[0] else None)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        model = self._model
-        if name[0] != "_" and (before := self.__dict__.get(name, value)) is not value:
-            if name not in _COUNTED_WITH:
-                self._model = model.underived()  # It may bear on pruning or on the weights.
-            elif model.continuable and not same_setting(name, before, value):
-                self._model = model._replace(incomplete=_CHANGED.format(name))
-        super().__setattr__(name, value)
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._state.is_fitted()
 
     def __copy__(self) -> Self:
-        return self._twin(self._model._replace(running=copy(self._model.running)))
+        return with_state(self, self._state.copy())
 
-    def _twin(self, model: Model) -> Self:
-        twin = object.__new__(type(self))
-        twin.__setstate__(self.__getstate__() | {"_model": model})
-        return twin
+    @property
+    def _state(self) -> FittedState:
+        """The fitted state. It is made on first use, as a subclass may not call `__init__`."""
+        return self.__dict__.get("_state") or self.__dict__.setdefault("_state", FittedState())
 
-    def _frozen(self) -> Self:
-        """A copy with no more than `transform` needs, and that later edits do not reach."""
-        vocabulary, weights = self._state()
-        return self._twin(Model(Vocabulary(vocabulary.terms), weights, None, _PRUNED))
+    @_state.setter
+    def _state(self, state: FittedState) -> None:
+        self.__dict__["_state"] = state
+
+    # What a subclass fills in.
 
     def _pruning(self) -> Pruning:
         raise NotImplementedError
@@ -165,159 +152,139 @@ class LearningVectorizer(TextVectorizer):
         """Errors and warnings that involve more than one parameter."""
         self._warn_for_unused_params()
 
+    def _check_loaded_weights(self, weights: Weights) -> None:
+        raise damaged("this kind of model has no weights")
+
+    # Parameters.
+
+    def _parameter_was_set(self, name: str) -> None:
+        super()._parameter_was_set(name)
+        # It may bear on pruning or on the weights. A name such as `idf_` is no parameter.
+        if "_state" in self.__dict__ and name[-1] != "_":
+            self._state.forget_columns()
+
     def _check_parameters(self) -> None:
-        self._validate_params()
+        if not get_config()["skip_parameter_validation"]:
+            self._validate_params()
         self._check_settings()
 
-    def _count(
-        self, pool: ThreadPool, documents: Any, fixed: TermTable | None, keep: Keep | None = None
-    ) -> tuple[TermCounts, list[IdSource]]:
-        return count_terms(pool, self._analysis(), documents, self._collector, fixed, keep)
-
-    def _model_of(self, columns: TermCounts, seen: int) -> Model:
-        """The model whose columns were chosen from `seen` terms."""
-        incomplete = _PRUNED if len(columns.terms) < seen else None
-        return Model(Vocabulary(columns.terms, columns), self._weigh(columns), None, incomplete)
-
-    @fit_context
-    def _fit(
-        self,
-        documents: Any,
-        keep: Keep | None = None,
-        finish: Callable[[ThreadPool, Model], Any] | None = None,
-    ) -> Any:
-        """Learn, and adopt the model only once `finish` has made the result from what was kept."""
-        self._check_settings()
-        fixed = self._fixed_terms()
-        with ThreadPool() as pool:
-            counts, sources = self._count(pool, documents, fixed, keep)
-            seen = len(counts.terms)
-            if fixed is None:
-                counts, columns = choose_columns(pool, counts, self._pruning())
-                for source in sources if keep else ():
-                    source.renumber(pool, columns)
-                del columns
-            model = self._model_of(counts, seen)
-            result = finish(pool, model) if finish else self
-        self._adopt(model)
-        return result
-
-    def _adopt(self, model: Model) -> None:
-        self.__dict__.update(self._beside_a_model(), _model=model)
-
-    def _beside_a_model(self) -> dict[str, Any]:
-        return {
-            "_ready": None,
-            "_counted_with": editable_settings(self),
-            "fixed_vocabulary_": self.vocabulary is not None,
-        }
+    def _settings(self) -> Settings:
+        settings = {name: getattr(self, name) for name in _COUNTED_WITH}
+        return recorded(settings | {"normalize": self._normal_form()})
 
     def _fixed_terms(self, *, warn: bool = True) -> TermTable | None:
-        checked = SimpleNamespace(vocabulary=self.vocabulary)
-        VectorizerMixin._validate_vocabulary(checked)
-        if not checked.fixed_vocabulary_:
+        if self.vocabulary is None:
             return None
-        terms = in_column_order(checked.vocabulary_)
-        table = TermTable(terms)
-        if warn and self.lowercase and any(map(str.isupper, set("".join(terms)))):
+        terms = given_terms(self.vocabulary)
+        if warn and self.lowercase and _has_upper_case(terms):
             warnings.warn(
                 "Upper case characters found in vocabulary while 'lowercase' is True. "
                 "These entries will not be matched with any documents",
                 stacklevel=2,
             )
-        return table
+        return terms
 
-    def _continued(self) -> RunningCounts | None:
-        """The counts that more can be added to, or None if nothing has been learned."""
-        model = self._model
-        if model.vocabulary is not None and model.vocabulary.edited:
-            self._state()
-            model = self._model
-        if model.incomplete == UNCOUNTED:
-            return None
-        if reason := self._why_incomplete(model):
-            raise ValueError(
-                f"This model cannot be continued or merged, because {reason}. "
-                "Start again with partial_fit on a clone."
-            )
-        if model.running is None and model.vocabulary and model.vocabulary.counts:
-            return RunningCounts(copy_counts(model.vocabulary.counts), self.vocabulary is not None)
-        return model.running
+    # The fitted state.
 
-    def _why_incomplete(self, model: Model) -> str | None:
-        then = self._counted_with
-        if model.continuable and then and then != (now := editable_settings(self)):
-            for name in then:
-                if not same_setting(name, then[name], now[name]):
-                    return _CHANGED.format(name)
-        return model.incomplete
+    def _columns(self) -> FittedColumns:
+        return self._state.columns(self._choose_columns, self._unfitted_terms)
 
-    def _add(self, pool: ThreadPool, counts: TermCounts) -> None:
-        first = RunningCounts(counts, self.vocabulary is not None)
-        self._continue(first, lambda running: running.add(pool, counts))
+    def _finalize(self) -> tuple[Vocabulary | None, Weights | None]:
+        return self._state.finalize(self._choose_columns)
 
-    def _continue(self, first: RunningCounts, grow: Callable[[RunningCounts], None]) -> None:
-        """Grow the running counts or, if nothing has been learned, start with `first`."""
-        # In this order, an interrupt never leaves new counts beside a model derived from the old.
-        while True:
-            before, running = self._model, self._continued()
-            if self._swap(before, Model(running=running or first)):
-                break
-        self.__dict__.update(self._beside_a_model())
-        if running is None:
-            return
-        grow(running)
-        # Another thread may have derived a model from the old counts, or be about to.
-        while (now := self._model).running is running:
-            if self._swap(now, Model(running=running)):
-                break
-
-    def _swap(self, old: Model, new: Model) -> bool:
-        """Replace the model unless another thread has. No call here could let one in between."""
-        if self._model is not old:
-            return False
-        self.__dict__["_model"] = new
-        return True
-
-    def _derived(self) -> Model:
-        model = self._model
-        if model.vocabulary is None and model.running is not None:
-            self._check_parameters()  # They may have been set since the last call.
-            counts = model.running.snapshot()
-            try:
-                if model.running.fixed_terms is None:
-                    with ThreadPool() as pool:
-                        counts, _ = choose_columns(pool, counts, self._pruning())
-                weights = self._weigh(counts)
-            except ValueError as error:
-                # Also an AttributeError, so that `hasattr`, `dir` and a notebook's display work.
-                raise NotFittedError(*error.args) from None
-            derived = model._replace(vocabulary=Vocabulary(counts.terms, counts), weights=weights)
-            self._swap(model, derived)
-            return derived
-        return model
-
-    def _derived_vocabulary(self) -> Vocabulary:
-        if (vocabulary := self._derived().vocabulary) is None:
+    def _fitted_vocabulary(self) -> Vocabulary:
+        if (vocabulary := self._finalize()[0]) is None:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet.")
         return vocabulary
 
-    def _state(self) -> tuple[Vocabulary, Weights | None]:
-        model = self._model
-        if model.vocabulary is None:
-            model = self._derived()
-        vocabulary = model.vocabulary
-        if vocabulary is None:
-            if (fixed := self._fixed_terms(warn=False)) is None:
-                self.__dict__["fixed_vocabulary_"] = False  # As in scikit-learn.
-                raise NotFittedError("Vocabulary not fitted or provided")
-            vocabulary = Vocabulary(fixed)
-            self._adopt(Model(vocabulary, model.weights, None, model.incomplete or UNCOUNTED))
-        elif vocabulary.edited:
-            vocabulary = vocabulary.revised()
-            kept = Model(None, model.weights, None, _EDITED) if vocabulary.counts is None else model
-            self._swap(model, kept._replace(vocabulary=vocabulary))
-        return vocabulary, model.weights
+    def _choose_columns(self, counts: TermCounts, fixed: bool) -> FittedColumns:
+        """Prune and weigh what `partial_fit` and `merge` have counted."""
+        self._check_parameters()  # They may have been set since the last call.
+        try:
+            if not fixed:
+                with ThreadPool() as pool:
+                    counts = choose_columns(pool, counts, self._pruning())[0]
+            return FittedColumns(Vocabulary(counts.terms, counts), self._weigh(counts))
+        except ValueError as error:
+            # Also an AttributeError, so that `hasattr`, `dir` and a notebook's display work.
+            raise NotFittedError(*error.args) from None
+
+    def _unfitted_terms(self) -> TermTable:
+        """The `vocabulary` parameter, which as in scikit-learn can be used with no fit."""
+        self.__dict__["fixed_vocabulary_"] = self.vocabulary is not None
+        if self.vocabulary is None:
+            raise NotFittedError("Vocabulary not fitted or provided")
+        return given_terms(self.vocabulary)
 
     def _check_vocabulary(self) -> None:
-        self._state()
+        self._columns()
+
+    # Saving and pickling.
+
+    def _settle(self) -> None:
+        """Do the work that waits for the first use, so that using a model changes no saved byte."""
+        try:
+            vocabulary = self._finalize()[0]
+        except ValueError:  # Pruning may leave no term until more documents come.
+            vocabulary = None
+        if vocabulary is not None and (columns := self._columns()).weights is not None:
+            columns.weights.check_width(len(columns.terms))
+        self._state.sort()
+
+    def _pack(self, arrays: Arrays) -> Record:
+        record = self._state.pack(arrays, self._settings())
+        fixed = self.__dict__.get("fixed_vocabulary_")
+        return record | {"fixed_vocabulary": record["vocabulary"] and fixed}
+
+    def _unpack(self, learned: Record, arrays: Arrays) -> None:
+        self._state = FittedState.unpack(learned, arrays, self._settings())
+        if self._state.weights is not None:
+            self._check_loaded_weights(self._state.weights)
+        if (fixed := field(learned, "fixed_vocabulary", bool, None)) is not None:
+            self.__dict__["fixed_vocabulary_"] = fixed
+
+
+Learner = TypeVar("Learner", bound=LearningVectorizer)
+
+
+def rules_of(vectorizer: LearningVectorizer) -> Rules:
+    """Check a vectorizer's parameters, and say how it learns."""
+    vectorizer._check_parameters()
+    fixed = vectorizer._fixed_terms()
+    return Rules(vectorizer._analysis(), vectorizer._collector, fixed, vectorizer._pruning())
+
+
+def columns_of(vectorizer: LearningVectorizer) -> FittedColumns:
+    """A vectorizer's terms, counts and weights: one object until the model changes."""
+    return vectorizer._columns()
+
+
+def fitted_state(vectorizer: LearningVectorizer, columns: Columns) -> FittedState:
+    """The state of a vectorizer whose fit chose these columns."""
+    return FittedState(
+        Status.PRUNED if columns.pruned else Status.COMPLETE,
+        Vocabulary(columns.counts.terms, columns.counts),
+        vectorizer._weigh(columns.counts),
+        fixed=vectorizer.vocabulary is not None,
+        settings=vectorizer._settings(),
+    )
+
+
+def set_state(vectorizer: LearningVectorizer, state: FittedState) -> None:
+    """Make `state` what a vectorizer has learned, in one step that Ctrl-C cannot cut in two."""
+    fixed = vectorizer.vocabulary is not None
+    vectorizer.__dict__.update(_state=state, _ready=None, fixed_vocabulary_=fixed)
+
+
+def with_state(vectorizer: Learner, state: FittedState) -> Learner:
+    """A shallow copy of a vectorizer that has `state` in place of its own."""
+    twin = object.__new__(type(vectorizer))
+    twin.__dict__.update(vectorizer.__dict__, _state=state, _plan=None, _ready=None)
+    return twin
+
+
+def _has_upper_case(terms: TermTable) -> bool:
+    text = terms.pack()[0]
+    if text.isascii():
+        return text.lower() != text
+    return any(map(str.isupper, set(text.decode(errors="surrogatepass"))))

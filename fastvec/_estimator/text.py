@@ -1,17 +1,28 @@
-"""What every vectorizer shares: its text parameters, and the plan that is made from them."""
+"""The base of every vectorizer: its text parameters, and the plan that is made from them."""
 
 from collections.abc import Callable, Iterator
 from copy import copy
-from functools import lru_cache, partial
+from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 from fastvec._estimator.planning import OVERRIDABLE, Plan, check_agreement
-from fastvec._estimator.sklearn_private import StrOptions, VectorizerMixin
+from fastvec._estimator.sklearn_private import (
+    StrOptions,
+    VectorizerMixin,
+    warn_for_unused,
+    word_ngrams,
+)
+from fastvec._estimator.state import FittedColumns
+from fastvec._estimator.storable import Storable
 from fastvec._estimator.to_sklearn import to_sklearn
+from fastvec._estimator.types import Document, Documents, Preprocessor
 from fastvec._matrix.csr import Matrix
+from fastvec._matrix.rows import RowTransformer
+from fastvec._matrix.windows import WindowTransformer
 from fastvec._tokens.analysis import Analysis
-from fastvec._tokens.patterns import WORDS, WORDS_OF_ANY_LENGTH
+from fastvec._tokens.folding import Form
+from fastvec._tokens.patterns import DefaultPattern
 
 # Parameters that decide which terms a document has.
 TEXT_PARAMETERS = (
@@ -28,73 +39,72 @@ TEXT_PARAMETERS = (
     "analyzer",
 )
 ANALYZERS = [StrOptions({"word", "char", "char_wb", "tokens"}), callable]
+NORMAL_FORMS = [StrOptions({"NFC", "NFD", "NFKC", "NFKD"}), None]
 
-_CACHES = ("_plan", "_ready", "_stop_words_id")
+Transformer = RowTransformer | WindowTransformer
 
 
-class TextVectorizer(VectorizerMixin):
-    """A subclass says how to make its transformer; this keeps it until something changes."""
+class _Ready(NamedTuple):
+    """A transformer, and what it was made from."""
 
+    analysis: Analysis
+    columns: FittedColumns | None
+    transformer: Transformer
+
+
+class TextVectorizer(VectorizerMixin, Storable):
+    """Keeps the plan and the transformer, which a subclass makes, until something changes."""
+
+    _transient: ClassVar[tuple[str, ...]] = ("_plan", "_ready", "_stop_words_id")
     _plan: Plan | None = None
-    _ready: tuple[Analysis, Any, Any] | None = None
+    _ready: _Ready | None = None
     _leaves_gaps = False
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
-        if not name.startswith("_") or name in OVERRIDABLE:
-            self.__dict__.pop("_plan", None)
-            self.__dict__.pop("_ready", None)
+        if name[0] != "_" or name in OVERRIDABLE:
+            self._parameter_was_set(name)
 
-    def __getstate__(self) -> dict[str, Any]:
-        state: Any = super().__getstate__()
-        # A copy, because other threads' calls add and drop the caches.
-        return {name: value for name, value in state.copy().items() if name not in _CACHES}
-
-    def transform_batches(self, raw_documents: Any) -> Iterator[Matrix]:
-        """Transform a corpus of any size, reading it once and holding one batch at a time.
-
-        Yields CSR blocks. Stacked they are `transform`'s matrix; for co-occurrence, summed.
-        """
+    def transform_batches(self, raw_documents: Documents) -> Iterator[Matrix]:
+        """Transform a corpus of any size, reading it once and holding one batch at a time."""
         return self._transformer().batches(raw_documents)
 
     def to_sklearn(self) -> Any:
         """Return scikit-learn's vectorizer that gives the same matrix, or say why there is none."""
-        return to_sklearn(self)
+        return to_sklearn(self, None)
 
-    def build_analyzer(self) -> Callable[[Any], list[str]]:
+    def build_analyzer(self) -> Callable[[Document], list[str]]:
         """Return a Python function from a document to its terms."""
         if self.analyzer == "tokens":
-            preprocess, stop_words = self.build_preprocessor(), self.get_stop_words()
-            return partial(_analyze_tokens, self.decode, preprocess, self._word_ngrams, stop_words)
+            steps = self.decode, self.build_preprocessor(), word_ngrams(self)
+            return partial(_analyze_tokens, *steps)
         if self.analyzer == "word" and self.tokenizer is not None:
             check_agreement(self, self._overridden())
         return super().build_analyzer()
 
-    @classmethod
-    def _get_param_names(cls) -> list[str]:
-        return list(cls._names_in_signature())
+    def _parameter_was_set(self, name: str) -> None:
+        self.__dict__.pop("_plan", None)
+        self.__dict__.pop("_ready", None)
 
-    @classmethod
-    @lru_cache(maxsize=64)
-    def _names_in_signature(cls) -> tuple[str, ...]:
-        """scikit-learn reads the signature anew each time, which is a quarter of a small fit."""
-        return tuple(super()._get_param_names())
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep ``__init__``'s arguments, as given by `locals`, under their own names."""
-        for name, value in arguments.items():
-            if name not in ("self", "__class__"):
-                object.__setattr__(self, name, value)
+    def _normal_form(self) -> Form | None:
+        """The `normalize` parameter. A subclass of a class without one may use that name."""
+        return None
 
     def _analysis(self) -> Analysis:
         plan = self._plan
         if plan is None or not plan.holds():
-            self._validate_ngram_range()
+            shortest, longest = self.ngram_range
+            if shortest > longest:  # In scikit-learn's words, for code that matches on them.
+                raise ValueError(
+                    f"Invalid value for ngram_range={self.ngram_range} "
+                    "lower boundary larger than the upper boundary."
+                )
             plan = Plan(self, self._overridden(), self._leaves_gaps)
             self._plan = plan if plan.reusable else None
         return plan.analysis
 
     def _overridden(self) -> set[str]:
+        """The names of the text steps that the user has replaced, in a class or on the instance."""
         # The whole lineage, because a user's base class can come after ours.
         owners = [self, *type(self).__mro__]
         return {
@@ -105,35 +115,45 @@ class TextVectorizer(VectorizerMixin):
         }
 
     def _transformer(self) -> Any:
-        state = self._state()
+        columns = self._columns()
         analysis, ready = self._analysis(), self._ready
-        if ready is not None and ready[1] == state:
-            if ready[0] is analysis:
-                return ready[2]
-            if self._plan is None and ready[0] == analysis:  # Only the overrides were built anew.
-                transformer = copy(ready[2])
+        if ready is not None and ready.columns is columns:
+            if ready.analysis is analysis:
+                return ready.transformer
+            if self._plan is None and ready.analysis == analysis:  # Only overrides were built anew.
+                transformer = copy(ready.transformer)
                 transformer.analysis = analysis
                 return transformer
-        self._ready = ready = (analysis, state, self._make_transformer(analysis, *state))
-        return ready[2]
+        self._ready = ready = _Ready(analysis, columns, self._make_transformer(analysis, columns))
+        return ready.transformer
 
-    def _state(self) -> tuple[Any, ...]:
-        """What has been learned, as objects that are replaced when it changes."""
-        return ()
+    def _columns(self) -> FittedColumns | None:
+        """What has been learned, as an object that is replaced when it changes."""
+        return None
 
-    def _make_transformer(self, analysis: Analysis, /, *state: Any) -> Any:
+    def _make_transformer(self, analysis: Analysis, columns: Any) -> Transformer:
         raise NotImplementedError
 
     def _warn_for_unused_params(self) -> None:
         settings = SimpleNamespace(**{name: getattr(self, name) for name in TEXT_PARAMETERS})
-        if settings.token_pattern in (WORDS, WORDS_OF_ANY_LENGTH):
+        if isinstance(settings.token_pattern, DefaultPattern):
             settings.token_pattern = None
         if settings.analyzer == "tokens":
             settings.stop_words = None  # They are used.
-        VectorizerMixin._warn_for_unused_params(settings)
+        warn_for_unused(settings)
 
 
-def _analyze_tokens(decode: Any, preprocess: Any, ngrams: Any, stop_words: Any, tokens: Any) -> Any:
-    if isinstance(tokens := decode(tokens), str):
+def analysis_of(vectorizer: TextVectorizer) -> Analysis:
+    """How a vectorizer, fitted or not, turns documents into terms."""
+    return vectorizer._analysis()
+
+
+def _analyze_tokens(
+    decode: Preprocessor,
+    preprocess: Preprocessor,
+    ngrams: Callable[[list[str]], list[str]],
+    document: Document,
+) -> list[str]:
+    if isinstance(tokens := decode(document), str):
         raise TypeError("With analyzer='tokens' a document is a list of strings, not one string.")
-    return ngrams([preprocess(token) for token in tokens], stop_words)
+    return ngrams([preprocess(token) for token in tokens])

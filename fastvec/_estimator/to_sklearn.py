@@ -3,10 +3,12 @@
 from copy import copy
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.feature_extraction import text as sklearn_text
 
 from fastvec._estimator.planning import OVERRIDABLE
-from fastvec._estimator.sklearn_private import set_transformer
+from fastvec._estimator.state import FittedColumns
+from fastvec._estimator.storable import Storable
 from fastvec._matrix.idf import Weights
 from fastvec._tokens.patterns import DefaultPattern
 
@@ -22,11 +24,12 @@ READ_ONLY = (
 
 
 class ReadOnlyTransformer(sklearn_text.TfidfTransformer):
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(READ_ONLY)
 
 
-def to_sklearn(vectorizer: Any) -> Any:
+def to_sklearn(vectorizer: Storable, columns: FittedColumns | None) -> BaseEstimator:
+    """scikit-learn's vectorizer with the same parameters and, if there are any, these columns."""
     kind = type(vectorizer)
     if not kind.__module__.startswith("fastvec."):
         raise TypeError(f"{kind.__name__} is a subclass, whose code scikit-learn's would lack.")
@@ -45,29 +48,31 @@ def to_sklearn(vectorizer: Any) -> Any:
             parameters["token_pattern"] = str(pattern)
     else:
         parameters["token_pattern"] = pattern
-    theirs = CARRIED[kind.__name__](**{k: v for k, v in parameters.items() if k not in _SCHEMES})
-    if kind.__name__ != "HashingVectorizer" and vectorizer._derived().vocabulary is not None:
-        vocabulary, weights = vectorizer._state()
-        terms = vocabulary.terms.strings()
+    parameters = {name: value for name, value in parameters.items() if name not in _SCHEMES}
+    if columns is None:
+        return CARRIED[kind.__name__](**parameters)
+    terms = columns.terms.strings()
+    if columns.weights is None:
+        theirs = CARRIED[kind.__name__](**parameters)
         theirs.vocabulary_ = {term: column for column, term in enumerate(terms)}
-        theirs.fixed_vocabulary_ = theirs.vocabulary is not None
-        if weights is not None:
-            _give_weights(theirs, vectorizer._fitted_weights(weights, len(terms)))
+    else:
+        theirs = _fitted_tfidf(terms, columns.weights).set_params(**parameters)
+    theirs.fixed_vocabulary_ = theirs.vocabulary is not None
     return theirs
 
 
-def own_parameters(vectorizer: Any) -> dict[str, Any]:
+def own_parameters(vectorizer: BaseEstimator) -> dict[str, Any]:
     """The parameters, with copies of those that can be edited in place."""
     return {name: _copied(value) for name, value in vectorizer.get_params(deep=False).items()}
 
 
-def _copied(value: Any) -> Any:
+def _copied(value: object) -> object:
     if isinstance(value, dict):
         return dict(value)
     return copy(value) if isinstance(value, list | set) else value
 
 
-def refuse_replaced_methods(vectorizer: Any) -> None:
+def refuse_replaced_methods(vectorizer: BaseEstimator) -> None:
     if replaced := sorted(OVERRIDABLE & vars(vectorizer).keys()):
         raise TypeError(f"Cannot carry over a vectorizer whose {replaced[0]} was replaced.")
 
@@ -78,13 +83,15 @@ def _refuse_schemes(settings: dict[str, Any]) -> None:
             raise ValueError(f"scikit-learn cannot express {name}={settings[name]!r}.")
 
 
-def _give_weights(theirs: Any, weights: Weights) -> None:
+def _fitted_tfidf(terms: list[str], weights: Weights) -> sklearn_text.TfidfVectorizer:
+    """A TfidfVectorizer with these terms and weights. Only its `fit` can fix the norm."""
     _refuse_schemes(weights.settings)  # As they were at the fit.
-    transformer = _transformer(weights, theirs.smooth_idf)
-    transformer.n_features_in_ = len(theirs.vocabulary_)
+    weights.check_width(len(terms))
+    theirs = CARRIED["TfidfVectorizer"](vocabulary=terms, lowercase=False, **_switches(weights))
+    theirs.fit([""])
     if weights.idf is not None:
-        transformer.idf_ = weights.idf.copy()
-    set_transformer(theirs, transformer)
+        theirs.idf_ = weights.idf.copy()
+    return theirs
 
 
 def read_only_transformer(weights: Weights, smooth_idf: bool, width: int) -> ReadOnlyTransformer:
@@ -92,16 +99,15 @@ def read_only_transformer(weights: Weights, smooth_idf: bool, width: int) -> Rea
     if weights.settings["tf"] is not None:
         raise AttributeError("There is no _tfidf when tf is set: scikit-learn cannot express it.")
     view: Any = object.__new__(ReadOnlyTransformer)
-    view.__dict__.update(vars(_transformer(weights, smooth_idf)), n_features_in_=width)
+    vars(view).update(_switches(weights), smooth_idf=smooth_idf, n_features_in_=width)
     if weights.idf is not None:
-        view.__dict__["idf_"] = weights.idf
+        vars(view)["idf_"] = weights.idf
     return view
 
 
-def _transformer(weights: Weights, smooth_idf: bool) -> sklearn_text.TfidfTransformer:
-    return sklearn_text.TfidfTransformer(
-        norm=weights.settings["norm"],
-        use_idf=weights.idf is not None,
-        smooth_idf=smooth_idf,
-        sublinear_tf=weights.settings["sublinear_tf"],
-    )
+def _switches(weights: Weights) -> dict[str, object]:
+    return {
+        "norm": weights.settings["norm"],
+        "use_idf": weights.idf is not None,
+        "sublinear_tf": weights.settings["sublinear_tf"],
+    }

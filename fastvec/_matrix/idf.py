@@ -20,6 +20,10 @@ class Weights:
     idf: NDArray[Any] | None
     settings: dict[str, Any] = field(default_factory=dict)
 
+    def check_width(self, width: int) -> None:
+        if self.idf is not None and (size := len(self.idf)) != width:
+            raise ValueError(f"idf length = {size} must be equal to vocabulary size = {width}")
+
 
 def as_idf(values: Any) -> NDArray[Any]:
     """Weights that a user assigned, in a form that the kernels read."""

@@ -1,11 +1,12 @@
 """A model's terms in column order, and the `vocabulary_` dict that users may read and edit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from operator import index
 from typing import Any
 
 import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
 
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.pruning import OCCURRENCES
@@ -61,11 +62,6 @@ class Vocabulary:
         vocabulary._mapping, vocabulary._edits_seen = WatchedDict(mapping), -1
         return vocabulary
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        if self.edited:
-            return Vocabulary.assigned, (self._mapping,)
-        return Vocabulary, (self.terms, self.counts)
-
     @property
     def edited(self) -> bool:
         return self._mapping is not None and self._mapping.edits != self._edits_seen
@@ -98,6 +94,23 @@ class Vocabulary:
         revised = Vocabulary(self.terms, self.counts) if unchanged else Vocabulary(TermTable(terms))
         revised._mapping, revised._edits_seen = mapping, edits
         return revised
+
+
+def given_terms(vocabulary: Mapping[str, int] | Iterable[str]) -> TermTable:
+    """The terms of a `vocabulary` parameter, in column order and ready for lookups."""
+    if not isinstance(vocabulary, Mapping | list):
+        vocabulary = sorted(vocabulary) if isinstance(vocabulary, set) else list(vocabulary)
+    try:
+        if not vocabulary:
+            raise ValueError("The vocabulary is empty.")
+        terms = in_column_order(vocabulary) if isinstance(vocabulary, Mapping) else vocabulary
+        table = TermTable(terms)
+        table.index()
+    except ValueError:
+        # For an empty vocabulary, a repeated term or a gap, this raises scikit-learn's message.
+        CountVectorizer(vocabulary=vocabulary).get_feature_names_out()
+        raise
+    return table
 
 
 def in_column_order(mapping: Mapping[str, int]) -> list[str]:

@@ -1,140 +1,103 @@
 """Saves a model to one file that holds no code, and loads it."""
 
 import os
-from typing import Any
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
-import fastvec
-from fastvec._estimator.learning import LearningVectorizer
-from fastvec._estimator.planning import OVERRIDABLE
+import numpy as np
+
+from fastvec._estimator.packing import Arrays, UnreadableError, take
+from fastvec._estimator.storable import Storable
 from fastvec._runtime.atomic import StrPath
-from fastvec.storage.archive import (
-    Arrays,
-    UnreadableError,
-    field,
-    read_archive,
-    require,
-    write_archive,
-)
-from fastvec.storage.parameters import UnsavableError, decode, encode
-from fastvec.storage.vectorizers import pack_vectorizer, unpack_vectorizer
-from fastvec.storage.word_vectors import pack_vectors, unpack_vectors
+from fastvec.storage.archive import Archive, read_archive, write_archive
+from fastvec.storage.models import construct, describe, split_off
 
-_CLASSES = (
-    "BM25Vectorizer",
-    "CooccurrenceVectorizer",
-    "CountVectorizer",
-    "HashingVectorizer",
-    "TfidfVectorizer",
-    "Tokenizer",
-    "WordVectors",
-)
-_USE_PICKLE = "A saved model holds no code; use pickle for this one."
+_ATTACHED = "attached/"
 
 
-def save(model: Any, path: StrPath) -> None:
+class SavedModel(NamedTuple):
+    model: Any
+    attachments: dict[str, bytes]
+    version: int  # Of the file's format.
+
+
+def save(model: Storable, path: StrPath) -> None:
     """Write a model to one file, whole or not at all. The same model gives the same bytes.
 
     Parameters
     ----------
     model : estimator
-        Any of fastvec's vectorizers, `WordVectors` or a `Tokenizer`, fitted or not.
+        Any of fastvec's vectorizers, `WordVectors`, a `SearchIndex`, a `Tokenizer` or a `Cleaner`,
+        fitted or not. Attributes that you added to it are not saved.
     path : str or path-like
+        The file to write. One that exists is replaced.
 
     Raises
     ------
     TypeError
         For what only pickle can hold: a subclass, a Pipeline, or a function among the parameters.
+
+    Examples
+    --------
+    >>> import fastvec
+    >>> model = fastvec.TfidfVectorizer().fit(["the red fox", "the old dog"])
+    >>> fastvec.save(model, "news.fastvec")
     """
-    arrays: Arrays = {}
-    description = _describe(model)
-    if isinstance(model, LearningVectorizer):
-        description["learned"] = pack_vectorizer(model, arrays)
-    elif description["class"] == "WordVectors":
-        description["learned"] = pack_vectors(model, arrays)
-    write_archive(path, description, arrays)
+    write_model(model, path)
 
 
 def load(path: StrPath) -> Any:
-    """Return the model that `save` wrote. Nothing in the file is run.
+    """Read the model that `save` wrote. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file from this release of fastvec or an earlier one.
+
+    Returns
+    -------
+    estimator
+        A model of the class that was saved, which gives the results that it gave.
 
     Raises
     ------
     ValueError
-        If the file is not a saved model, or is truncated, altered or of a newer format.
+        If the file is not a saved model, or is truncated, altered or of a newer format, or if the
+        installed PyStemmer gives other stems than the model was made with.
+
+    Examples
+    --------
+    >>> import fastvec
+    >>> fastvec.save(fastvec.CountVectorizer().fit(["red fox"]), "words.fastvec")
+    >>> fastvec.load("words.fastvec").vocabulary_
+    {'fox': 0, 'red': 1}
     """
+    return read_model(path).model
+
+
+def write_model(
+    model: Storable, path: StrPath, attachments: Mapping[str, bytes] = MappingProxyType({})
+) -> None:
+    """`save`, with named bytes beside the model, which `load` passes over."""
+    if isinstance(model, str | os.PathLike):
+        raise TypeError("The model comes first, and then the path: save(model, path).")
+    arrays: Arrays = {}
+    description = describe(model, arrays)
+    for name, content in attachments.items():
+        arrays[_ATTACHED + name] = np.frombuffer(content, np.uint8)
+    write_archive(path, Archive(description, arrays))
+
+
+def read_model(path: StrPath) -> SavedModel:
+    """`load`, with the attachments and the version of the file."""
     name = os.fspath(path)
     try:
-        description, arrays = read_archive(path)
-        model = _construct(description)
-        if isinstance(model, LearningVectorizer):
-            unpack_vectorizer(model, field(description, "learned", dict), arrays)
-        elif description["class"] == "WordVectors":
-            unpack_vectors(model, field(description, "learned", dict), arrays)
-        require(not arrays, "it has arrays that belong to nothing")
+        description, arrays, version = read_archive(path)
+        attached = split_off(arrays, _ATTACHED)
+        attachments = {key: take(attached, key, "u", None).tobytes() for key in list(attached)}
+        return SavedModel(construct(description, arrays, version), attachments, version)
     except UnreadableError as error:
         raise ValueError(f"Cannot load {name!r}: {error}") from None
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"Cannot load {name!r}: it is damaged ({error!s:.300}).") from error
-    return model
-
-
-def _is_ours(model: Any, names: tuple[str, ...] = _CLASSES) -> bool:
-    name = type(model).__name__
-    return name in names and type(model) is getattr(fastvec, name)
-
-
-def _describe(model: Any) -> dict[str, Any]:
-    name = type(model).__name__
-    if not _is_ours(model):
-        if type(model).__module__ == "sklearn.feature_extraction.text" and name in _CLASSES:
-            raise TypeError(f"Cannot save scikit-learn's {name}. Pass from_sklearn(model).")
-        if isinstance(model, str | os.PathLike):
-            raise TypeError("The model comes first, and then the path: save(model, path).")
-        raise TypeError(f"Cannot save {_named(model)}, which is not fastvec's own. {_USE_PICKLE}")
-    if replaced := sorted(OVERRIDABLE & vars(model).keys()):
-        raise TypeError(f"Cannot save a {name} whose {replaced[0]} was replaced. {_USE_PICKLE}")
-    parameters = {}
-    for key, value in model.get_params(deep=False).items():
-        try:
-            nested = _is_ours(value, ("Tokenizer",))
-            parameters[key] = {"estimator": _describe(value)} if nested else encode(value)
-        except UnsavableError as error:
-            raise TypeError(
-                f"Cannot save a {name} whose {key} holds {_named(error.args[0])}. {_USE_PICKLE}"
-            ) from None
-    _check_parameters(model)
-    return {"class": name, "parameters": parameters}
-
-
-def _construct(description: Any) -> Any:
-    name = field(description, "class", str)
-    require(name in _CLASSES, f"{name!r:.40} is not a kind of model")
-    parameters = {
-        key: _construct_tokenizer(value["estimator"])
-        if type(value) is dict and "estimator" in value
-        else decode(value)
-        for key, value in field(description, "parameters", dict).items()
-    }
-    model = getattr(fastvec, name)(**parameters)
-    require(model.get_params(deep=False).keys() == parameters.keys(), "a parameter is missing")
-    _check_parameters(model)
-    return model
-
-
-def _construct_tokenizer(description: Any) -> Any:
-    require(field(description, "class", str) == "Tokenizer", "a parameter is not a Tokenizer")
-    return _construct(description)
-
-
-def _check_parameters(model: Any) -> None:
-    """As `fit` does, except for stop words in a set or tuple, which work where no fit is needed."""
-    parameters = model.get_params(deep=False)
-    if isinstance(parameters["stop_words"], set | frozenset | tuple):
-        parameters["stop_words"] = None
-    type(model)(**parameters)._validate_params()
-
-
-def _named(value: Any) -> str:
-    if hasattr(value, "__qualname__"):
-        return f"the callable {value.__qualname__}"
-    return f"an instance of {type(value).__module__}.{type(value).__qualname__}"

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._tokens.patterns import WORDS, WORDS_OF_ANY_LENGTH, DefaultPattern
-from fastvec.storage.archive import canonical_json, damaged, field, require
+from fastvec._estimator.interim import as_default
+from fastvec._estimator.packing import damaged, field, require
+from fastvec._tokens.patterns import DefaultPattern
+from fastvec.storage.archive import canonical_json
 
 _PLAIN = frozenset({type(None), bool, int, str})
 _SEQUENCES: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
@@ -74,7 +76,7 @@ def decode(value: Any) -> Any:
             return float(text)
         case "pattern", str(text):
             # A model keeps the pattern that it was saved with, whatever the default has become.
-            return next((known for known in (WORDS, WORDS_OF_ANY_LENGTH) if known == text), text)
+            return as_default(text)
         case "type", str(name) if name in _PYTHON_TYPES:
             return _PYTHON_TYPES[name]
         case "dtype", str(name) if name in _DTYPES:

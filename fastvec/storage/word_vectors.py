@@ -4,9 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from fastvec._estimator.packing import Arrays, field, pack_terms, require, take, unpack_terms
 from fastvec._terms.table import TermTable
-from fastvec.storage.archive import Arrays, field, require, take
-from fastvec.storage.packing import pack_terms, unpack_terms
+
+
+def lend_hooks(kind: Any) -> Any:
+    """Lets a class that is not yet a `Storable` be saved."""
+    kind._nested, kind._settle = (), lambda self: None
+    kind._version_1_parameters = getattr(kind, "_version_1_parameters", {})
+    if kind.__name__ == "WordVectors":
+        kind._pack, kind._unpack = pack_vectors, unpack_vectors
+    else:
+        kind._pack, kind._unpack = lambda *_: {}, lambda *_: None
+    return kind
 
 
 def pack_vectors(model: Any, arrays: Arrays) -> dict[str, Any]:

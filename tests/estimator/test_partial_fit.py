@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from splitting import corpus, learned, parts, vectorizers
 
 from fastvec import CountVectorizer, TfidfVectorizer, Tokenizer, load, save
-from fastvec._estimator import backlog, running_counts
+from fastvec._estimator import state
 
 TEXTS = ["red fox red", "old fox", "old dog"]
 
@@ -48,8 +48,7 @@ def test_any_merge_order_equals_one_fit(vectorizer, batches, random):
     assert learned(lambda: models[0], documents) == expected
 
 
-def test_many_small_calls_fill_and_empty_the_backlog(monkeypatch):
-    monkeypatch.setattr(backlog, "_MOST_SAVED", 5000)
+def test_many_small_calls_equal_one_fit():
     documents, model, batch = corpus(500), TfidfVectorizer(min_df=2), []
     for start in range(0, 500, 5):
         batch[:] = documents[start : start + 5]  # Callers reuse their lists.
@@ -59,22 +58,31 @@ def test_many_small_calls_fill_and_empty_the_backlog(monkeypatch):
 
 
 @pytest.mark.parametrize("counted", [False, True])
-def test_an_interrupt_neither_loses_nor_doubles_earlier_calls(monkeypatch, counted):
-    model, absorb = (
-        CountVectorizer().partial_fit(["aa"]).partial_fit(["aa bb"]),
-        running_counts.absorb,
-    )
+def test_an_interrupt_leaves_the_old_counts_or_the_new(monkeypatch, counted):
+    model, absorb = CountVectorizer().fit(["aa"]), state.absorb
 
     def interrupted(*arguments):
         if counted:
             absorb(*arguments)
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch:
-        patch.setattr(running_counts, "absorb", interrupted)
-        with pytest.raises(KeyboardInterrupt):
-            model.transform([])
-    assert counts(model.partial_fit(["cc"])) == {"aa": 2, "bb": 1, "cc": 1}
+    monkeypatch.setattr(state, "absorb", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        model.partial_fit(["aa bb"])
+    assert counts(model) == ({"aa": 2, "bb": 1} if counted else {"aa": 1})
+
+
+@pytest.mark.parametrize(
+    ("analyzer", "unit", "container"),
+    [("char", "x", list), ("word", "xx ", tuple), ("char_wb", "x", np.array)],
+)
+def test_a_document_past_a_limit_fails_in_its_own_call(analyzer, unit, container):
+    model = CountVectorizer(analyzer=analyzer, ngram_range=(1, 1001)).partial_fit(["aa"])
+    before = counts(model)
+    with pytest.raises(ValueError, match=r"1,?000"):
+        model.partial_fit(container([unit * 1002]))
+    assert counts(model) == before
+    assert counts(model.partial_fit(["aa"])) == {term: 2 * n for term, n in before.items()}
 
 
 def test_pruning_and_its_errors_wait_until_the_model_is_used():
@@ -137,7 +145,12 @@ def splitter(separator):
         ("ngram_range", (1, 1), (1, 2)),
         ("vocabulary", ["aa", "bb"], ["bb", "aa"]),
         ("tokenizer", Tokenizer(), Tokenizer(strip_accents=True)),
-        ("tokenizer", splitter(" "), splitter(",")),
+        (
+            "tokenizer",
+            splitter(" "),
+            lambda text: text.split(","),
+        ),
+        ("preprocessor", str.lower, str.upper),
         ("tokenizer", partial(str.split, sep=" "), partial(str.split, sep=",")),
         ("tokenizer", re.compile("a").findall, re.compile("b").findall),
     ],
@@ -148,6 +161,45 @@ def test_merging_tells_copied_parameters_from_different_ones(name, ours, theirs)
     assert model.merge(pickle.loads(cloudpickle.dumps(model))) is model
     with pytest.raises(ValueError, match=f"different parameters: {name}"):
         model.merge(CountVectorizer(**{name: theirs}).partial_fit(TEXTS))
+
+
+class Memoizing:
+    def __init__(self):
+        self.cache, self.calls = {}, 0
+
+    def __call__(self, text):
+        self.calls += 1
+        return self.cache.setdefault(text, text.split())
+
+    def split(self, text):
+        return self(text)
+
+
+def memoizing_closure():
+    cache = {}
+    return lambda text: cache.setdefault(text, text.split())
+
+
+@pytest.mark.parametrize(
+    "tokenizer",
+    [
+        Memoizing(),
+        Memoizing().split,
+        memoizing_closure(),
+        partial(lambda text, cache: cache.setdefault(text, text.split()), cache={}),
+        Tokenizer(stemmer=partial(lambda word, seen: seen.setdefault(word, word), seen={})),
+    ],
+    ids=["object", "method", "closure", "partial", "stemmer"],
+)
+def test_copies_of_a_tokenizer_that_memoizes_merge(tokenizer):
+    model = cloudpickle.dumps(CountVectorizer(tokenizer=tokenizer))
+    first, second = (pickle.loads(model).partial_fit(texts) for texts in (TEXTS[:1], TEXTS[1:]))
+    assert counts(first.merge(second)) == {"dog": 1, "fox": 2, "old": 2, "red": 2}
+
+
+def test_a_parameter_that_is_set_back_can_be_continued():
+    model = CountVectorizer().fit(["aa"]).set_params(lowercase=False).set_params(lowercase=True)
+    assert counts(model.partial_fit(["AA"])) == {"aa": 2}
 
 
 def test_two_spellings_of_a_parameter_merge():

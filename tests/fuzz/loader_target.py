@@ -58,7 +58,7 @@ def _write_sealed(path, choose):
 
 
 def _write_edited(path, choose):
-    description, arrays = read_archive(choose.among(*FILES))
+    description, arrays, _ = archive = read_archive(choose.among(*FILES))
     for _ in range(choose.among(1, 1, 2, 3)):
         if arrays and choose.among(False, True):
             name = choose.among(*arrays)
@@ -66,7 +66,7 @@ def _write_edited(path, choose):
         else:
             holder, key = choose.among(*_places(description))
             holder[key] = deepcopy(choose.among(*VALUES))
-    write_archive(path, description, arrays)
+    write_archive(path, archive)
 
 
 def _places(value):

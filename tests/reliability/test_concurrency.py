@@ -16,7 +16,6 @@ from sklearn.base import clone
 from support import assert_well_formed
 
 import fastvec
-from fastvec._estimator import learning
 
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
 
@@ -143,18 +142,6 @@ def test_threads_may_share_partial_fit_and_use_the_model_meanwhile(name, earlier
     model = fitted(name) if earlier else clone(MODELS[name])
     together(*(partial(learn, NEW[start::4]) for start in range(4)))
     assert contents(model) == contents(clone(model).fit(earlier + NEW))
-
-
-def test_a_model_that_is_derived_while_counts_are_added_is_not_kept(monkeypatch):
-    def add_then_choose(*arguments):
-        monkeypatch.undo()
-        model.partial_fit(["late"])
-        return learning.choose_columns(*arguments)
-
-    model = fastvec.CountVectorizer().partial_fit(["early"])
-    monkeypatch.setattr(learning, "choose_columns", add_then_choose)
-    assert list(model.vocabulary_) == ["early"]
-    assert list(model.vocabulary_) == ["early", "late"]
 
 
 def test_vocabulary_may_be_edited_beside_transform_and_pickling():

@@ -19,7 +19,7 @@ from fastvec import (
     load,
     save,
 )
-from fastvec.storage.archive import read_archive, write_archive
+from fastvec.storage.archive import Archive, read_archive, write_archive
 
 DOCUMENTS = ["the red fox met the hen", "a café, incomprehensibilities", "the hen and the red café"]
 LEARNERS = [CountVectorizer, TfidfVectorizer, BM25Vectorizer, CooccurrenceVectorizer]
@@ -158,7 +158,7 @@ def test_any_cut_or_changed_byte_is_noticed(path):
         path.write_bytes(data[:place])
         with pytest.raises(ValueError, match="truncated"):
             load(path)
-        path.write_bytes(data[:place] + bytes([data[place] ^ 2]) + data[place + 1 :])
+        path.write_bytes(data[:place] + bytes([data[place] ^ 4]) + data[place + 1 :])
         with pytest.raises(ValueError, match="newer" if 8 <= place < 12 else "Cannot load"):
             load(path)
 
@@ -175,8 +175,8 @@ def test_any_cut_or_changed_byte_is_noticed(path):
 )
 def test_wrong_content_under_a_right_checksum_is_refused(name, array, fault, path):
     save(TfidfVectorizer().fit(["aa bb"]), path)
-    description, arrays = read_archive(path)
-    write_archive(path, description, arrays | {name: array})
+    description, arrays, _ = read_archive(path)
+    write_archive(path, Archive(description, arrays | {name: array}))
     with pytest.raises(ValueError, match=fault):
         load(path)
 

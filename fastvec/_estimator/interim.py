@@ -1,0 +1,6 @@
+"""Stands in for `patterns.as_default` until that exists."""
+
+from fastvec._tokens import patterns
+
+_KNOWN = {str(known): known for known in (patterns.WORDS, patterns.WORDS_OF_ANY_LENGTH)}
+as_default = getattr(patterns, "as_default", lambda text: _KNOWN.get(text, text))

@@ -1,0 +1,100 @@
+"""Opens the pickles of format version 1, which name private classes that no longer exist.
+
+Each such name leads to a stand-in here that only keeps its arguments, and `upgraded` turns those
+into the record and arrays of a saved file. `import fastvec` runs this, so it imports nothing heavy.
+"""
+
+import sys
+from typing import Any, NamedTuple
+
+_OLD_MODULES = (
+    *("_base", "_base.learning", "_base.running_counts"),
+    *("_engine", "_engine.idf", "_engine.patterns", "_engine.vocabulary"),
+    *("_kernels", "_kernels.counts", "_kernels.table"),
+)
+sys.modules.update({f"fastvec.{name}": sys.modules[__name__] for name in _OLD_MODULES})
+
+DefaultPattern = str
+
+
+def unpack(text: bytes, lengths: Any) -> tuple[bytes, Any]:
+    return text, lengths
+
+
+class TermCounts(NamedTuple):
+    terms: tuple[bytes, Any]
+    frequencies: Any
+    documents: int
+    length: int
+
+
+class Vocabulary(NamedTuple):
+    terms: tuple[bytes, Any]
+    counts: TermCounts | None
+
+    assigned = dict  # type: ignore[misc]
+
+
+class Weights:
+    idf: Any
+    settings: dict[str, Any]
+
+
+class RunningCounts(NamedTuple):
+    counts: TermCounts
+    fixed: bool
+
+
+class Model(NamedTuple):
+    vocabulary: Vocabulary | dict[str, int] | None
+    weights: Weights | None
+    running: RunningCounts | None
+    incomplete: str | None
+
+
+def upgraded(state: dict[str, Any]) -> dict[str, Any]:
+    """An old pickle's attributes, with its `_model` in the plain form of format version 1."""
+    import numpy as np
+
+    def store(name: str, terms: tuple[bytes, Any], counts: TermCounts | None) -> dict[str, Any]:
+        arrays[f"{name}.text"] = np.frombuffer(terms[0], np.uint8)
+        arrays[f"{name}.lengths"] = terms[1]
+        if counts is None:
+            return {"counts": None}
+        arrays[f"{name}.counts"] = counts.frequencies
+        return {"counts": {"documents": counts.documents, "length": counts.length}}
+
+    if not isinstance(state.get("_model"), Model):
+        return state
+    vocabulary, weights, running, incomplete = state.pop("_model")
+    edited = _edited_setting(state.pop("_counted_with", None) or {}, state)
+    arrays: dict[str, Any] = {}
+    learned: dict[str, Any] = {
+        "vocabulary": None,
+        "weights": weights and weights.settings,
+        "running": None,
+        "uncounted": incomplete == "it has counted no documents",
+        "incomplete": incomplete or (edited and f"its {edited} was changed after it counted"),
+        "fixed_vocabulary": None,
+    }
+    if isinstance(vocabulary, dict):
+        learned["vocabulary"] = {"edited": vocabulary}
+    elif vocabulary is not None:
+        learned["vocabulary"] = store("vocabulary", *vocabulary)
+    if weights is not None and weights.idf is not None:
+        arrays["idf"] = weights.idf
+    if running is not None:
+        counts, fixed = running
+        learned["running"] = store("running", counts.terms, counts) | {"fixed": fixed}
+    return state | {"_fastvec": {"version": 1, "learned": learned, "arrays": arrays}}
+
+
+def _edited_setting(counted_with: dict[str, Any], state: dict[str, Any]) -> str | None:
+    """The parameter, if any, that was edited in place between the counting and the pickling."""
+
+    def differs(then: Any, now: Any) -> bool:
+        if isinstance(then, dict):  # A Tokenizer's parameters.
+            return any(differs(value, getattr(now, name, value)) for name, value in then.items())
+        return then != (set(now or ()) if isinstance(then, set) else now)
+
+    return next((name for name, then in counted_with.items() if differs(then, state[name])), None)

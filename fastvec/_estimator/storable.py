@@ -1,0 +1,85 @@
+"""The base of every class that can be saved, and pickled in a form that lasts."""
+
+from typing import Any, ClassVar
+
+from fastvec._estimator import old_pickles
+from fastvec._estimator.interim import as_default
+from fastvec._estimator.packing import (
+    VERSION,
+    Arrays,
+    Record,
+    UnreadableError,
+    check_version,
+    field,
+)
+from fastvec._estimator.sklearn_private import CheckedEstimator
+from fastvec._estimator.stemmer_check import check_stemmer, describe_stemmer
+from fastvec._tokens.patterns import DefaultPattern
+
+PACKED = "_fastvec"  # The key under which a pickle holds what `save` would write.
+_PATTERNS = ("token_pattern", "pattern")
+
+
+class Storable(CheckedEstimator):
+    """An estimator whose pickle is its attributes and its plain form, and names nothing private."""
+
+    # Attributes that pickles leave out: caches, and all that `_pack` stores.
+    _transient: ClassVar[tuple[str, ...]] = ()
+    # Attributes that hold a fitted model of their own. They are restored before `_unpack` runs.
+    _nested: ClassVar[tuple[str, ...]] = ()
+    # Parameters that format version 1 lacks, with the values that keep its results.
+    _version_1_parameters: ClassVar[dict[str, object]] = {}
+
+    def _pack(self, arrays: Arrays) -> Record:
+        """Add what was learned to `arrays`, and return the rest as JSON values."""
+        return {}
+
+    def _unpack(self, learned: Record, arrays: Arrays) -> None:
+        """Restore what `_pack` stored, and take its arrays out of `arrays`."""
+
+    def _settle(self) -> None:
+        """Get ready for `save`, or raise if the user's edits have left the model inconsistent."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        arrays: Arrays = {}
+        packed = {**pack(self, arrays), "version": VERSION, "arrays": arrays}
+        return self._attributes() | {PACKED: packed}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if PACKED not in state:
+            state = self._version_1_parameters | old_pickles.upgraded(state)
+        packed: Any = state.pop(PACKED, None)
+        for name in _PATTERNS:
+            if type(state.get(name)) is str:
+                state[name] = as_default(state[name])
+        super().__setstate__(state)
+        if packed is not None:
+            try:
+                check_version(packed["version"])
+                unpack(self, packed, dict(packed["arrays"]))
+            except UnreadableError as error:
+                raise ValueError(f"Cannot load the {type(self).__name__}: {error}") from None
+
+    def _attributes(self) -> dict[str, Any]:
+        """The parameters, and any attributes of the user's own."""
+        # Work on a copy, because other threads' calls add and drop the caches.
+        return {
+            name: str(value) if type(value) is DefaultPattern else value
+            for name, value in super().__getstate__().copy().items()
+            if name not in self._transient
+        }
+
+
+def pack(model: Storable, arrays: Arrays) -> Record:
+    """What a model holds besides its parameters, as a record and as additions to `arrays`."""
+    learned = model._pack(arrays)
+    return {"learned": learned, "stemmer": describe_stemmer(model, arrays)}
+
+
+def unpack(model: Storable, record: Record, arrays: Arrays) -> None:
+    """Give a model that has its parameters what `pack` took from it."""
+    record, all_arrays = {"learned": {}, "stemmer": None} | record, dict(arrays)
+    model._unpack(field(record, "learned", dict), arrays)
+    if (stemmer := field(record, "stemmer", dict, None)) is not None:
+        check_stemmer(model, stemmer, all_arrays)
