@@ -5,7 +5,7 @@ The functions at the end are how the rest of the package reads and sets what one
 
 import warnings
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,6 @@ from fastvec._estimator.packing import Arrays, Record, damaged, field
 from fastvec._estimator.settings import Settings, differing_parameters, recorded
 from fastvec._estimator.state import FittedColumns, FittedState, Status
 from fastvec._estimator.text import TEXT_PARAMETERS, TextVectorizer
-from fastvec._estimator.to_sklearn import to_sklearn
 from fastvec._estimator.types import Documents
 from fastvec._matrix.fitting import Columns, count_all, fit_terms
 from fastvec._matrix.idf import Weights
@@ -122,9 +121,6 @@ class LearningVectorizer(TextVectorizer):
         terms = self._columns().terms
         return np.fromiter(terms.strings(), object, len(terms))
 
-    def to_sklearn(self) -> Any:
-        return to_sklearn(self, self._columns() if self._finalize()[0] else None)
-
     def __sklearn_is_fitted__(self) -> bool:
         return self._state.is_fitted()
 
@@ -188,6 +184,9 @@ class LearningVectorizer(TextVectorizer):
 
     def _columns(self) -> FittedColumns:
         return self._state.columns(self._choose_columns, self._unfitted_terms)
+
+    def _columns_if_fitted(self) -> FittedColumns | None:
+        return self._columns() if self._finalize()[0] else None
 
     def _finalize(self) -> tuple[Vocabulary | None, Weights | None]:
         return self._state.finalize(self._choose_columns)

@@ -66,12 +66,49 @@ class TextVectorizer(VectorizerMixin, Storable):
             self._parameter_was_set(name)
 
     def transform_batches(self, raw_documents: Documents) -> Iterator[Matrix]:
-        """Transform a corpus of any size, reading it once and holding one batch at a time."""
+        """Transform a corpus of any size, reading it once and holding one batch at a time.
+
+        Parameters
+        ----------
+        raw_documents : iterable
+            The documents, as for `transform`.
+
+        Yields
+        ------
+        sparse matrix
+            CSR batches of about 25 MB. Stacked, they are the result of `transform`. For
+            co-occurrence, their sum is.
+
+        Examples
+        --------
+        >>> from fastvec import HashingVectorizer
+        >>> lines = (f"line {number}" for number in range(1000))
+        >>> sum(batch.shape[0] for batch in HashingVectorizer().transform_batches(lines))
+        1000
+        """
         return self._transformer().batches(raw_documents)
 
     def to_sklearn(self) -> Any:
-        """Return scikit-learn's vectorizer that gives the same matrix, or say why there is none."""
-        return to_sklearn(self, None)
+        """Return scikit-learn's vectorizer that gives the same matrix.
+
+        Returns
+        -------
+        CountVectorizer, TfidfVectorizer or HashingVectorizer
+            scikit-learn's own class, fitted if this one is, for tools that accept no other.
+
+        Raises
+        ------
+        TypeError, ValueError
+            For a class, subclass or parameter that scikit-learn cannot express.
+
+        Examples
+        --------
+        >>> from fastvec import CountVectorizer
+        >>> theirs = CountVectorizer().fit(["red fox"]).to_sklearn()
+        >>> type(theirs).__module__, theirs.vocabulary_
+        ('sklearn.feature_extraction.text', {'fox': 0, 'red': 1})
+        """
+        return to_sklearn(self, self._columns_if_fitted())
 
     def build_analyzer(self) -> Callable[[Document], list[str]]:
         """Return a Python function from a document to its terms."""
@@ -129,6 +166,9 @@ class TextVectorizer(VectorizerMixin, Storable):
 
     def _columns(self) -> FittedColumns | None:
         """What has been learned, as an object that is replaced when it changes."""
+        return None
+
+    def _columns_if_fitted(self) -> FittedColumns | None:
         return None
 
     def _make_transformer(self, analysis: Analysis, columns: Any) -> Transformer:
