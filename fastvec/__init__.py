@@ -3,6 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# Importing this lets pickles of format version 1 find the names that they use.
+from fastvec._estimator import old_pickles as _old_pickles  # noqa: F401
+
 __version__ = "0.1.0.dev0"
 
 if TYPE_CHECKING:
