@@ -37,26 +37,78 @@ _SHARED = {*TEXT_PARAMETERS, "max_features", "vocabulary", "dtype"} - {"ngram_ra
 class CooccurrenceVectorizer(LearningVectorizer):
     """Count how often each word stands near each other word.
 
-    Cell (f, c) of the words-by-words matrix sums a weight over every time that c stands within
-    `window` positions of f in one document. The text parameters, `max_features` and `vocabulary`
-    are those of `CountVectorizer`, and so are the attributes. One-letter words count.
+    Cell (f, c) of the words-by-words matrix sums a weight over every time that the context c stands
+    within `window` positions of the focus f in one document.
 
     Parameters
     ----------
-    window : int
+    window : int, default=5
         The greatest distance between the two words.
-    weighting : {"flat", "harmonic", "linear"} or sequence of float
+    weighting : {"flat", "harmonic", "linear"} or sequence of float, default="flat"
         At distance d: 1, 1 / d, (window - d + 1) / window, or the sequence's d-th weight.
-    direction : {"both", "left", "right"}
+    direction : {"both", "left", "right"}, default="both"
         The side of the focus word on which context counts.
-    include_focus : bool
+    include_focus : bool, default=False
         Whether each occurrence of a word adds 1 to its cell on the diagonal.
-    close_gaps : bool
+    close_gaps : bool, default=False
         Whether stop words and words outside the vocabulary give up their positions, as in GloVe.
-    min_count : int
+    min_count : int, default=1
         Leave out words that occur fewer times than this.
-    dtype : dtype or None
-        None is int64 for flat weights, and float64 for any other.
+    max_features : int or None, default=None
+        Keep only this many terms, those that occur most often. A tie goes to the term that sorts
+        first.
+    vocabulary : mapping, iterable of str or None, default=None
+        Fixed terms in column order, or a mapping from term to column. They are never pruned.
+    input : {"content", "filename", "file"}, default="content"
+        What each document is: the text itself, the path of a file, or an object with a ``read``
+        method.
+    encoding : str, default="utf-8"
+        How bytes and files are decoded.
+    decode_error : {"strict", "ignore", "replace"}, default="strict"
+        Whether bytes that are not valid in `encoding` are an error, are dropped, or become U+FFFD.
+    strip_accents : {"ascii", "unicode"}, callable or None, default=None
+        "unicode" removes combining marks, and "ascii" all that is not ASCII once they are split
+        off. Both damage many scripts; ``Tokenizer(strip_accents=True)`` does not.
+    lowercase : bool, default=True
+        Whether text is lowercased before it is cut.
+    normalize : {"NFC", "NFD", "NFKC", "NFKD"} or None, default="NFC"
+        The Unicode normal form, so that text which reads the same gives the same terms.
+    preprocessor : callable or None, default=None
+        A function from a document to text, such as a `Cleaner`. It takes the place of `lowercase`,
+        `normalize` and `strip_accents`.
+    tokenizer : callable or None, default=None
+        A function from text to tokens, in place of `token_pattern`. A `Tokenizer` runs on all
+        threads; any other function runs in Python.
+    stop_words : "english", list of str or None, default=None
+        Words to leave out. "english" is scikit-learn's list.
+    token_pattern : str or None
+        A regular expression for a token, or with one group for it. The default takes words of any
+        length, and keeps combining marks inside them.
+    analyzer : {"word", "tokens"} or callable, default="word"
+        With "tokens" each document is a list of strings. A function takes a document and gives its
+        words in order, in place of every step after decoding.
+    dtype : dtype or None, default=None
+        The type of the cells. None is int64 for flat weights, and float64 for any other.
+
+    Attributes
+    ----------
+    vocabulary_ : dict
+        The column of each term. It is built when first read, and can be edited or assigned.
+    term_counts_ : ndarray of int64
+        How often each column's term occurred in the fitted documents.
+    fixed_vocabulary_ : bool
+        Whether the terms came from the `vocabulary` parameter.
+
+    Examples
+    --------
+    >>> from fastvec import CooccurrenceVectorizer
+    >>> vectorizer = CooccurrenceVectorizer(window=1)
+    >>> vectorizer.fit_transform(["a red fox", "red fox"]).toarray()
+    array([[0, 0, 1],
+           [0, 0, 2],
+           [1, 2, 0]])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['a', 'fox', 'red']
     """
 
     _parameter_constraints: ClassVar[Constraints] = {
@@ -120,7 +172,26 @@ class CooccurrenceVectorizer(LearningVectorizer):
         self.dtype = dtype
 
     def fit_transform(self, raw_documents: Documents, y: object = None) -> Matrix:
-        """Learn the words and return the documents' co-occurrence matrix, reading them once."""
+        """Learn the words from documents and return their co-occurrence, in one pass.
+
+        Parameters
+        ----------
+        raw_documents : iterable
+            Strings, in a list, a generator, an array or a column. They are read once.
+        y : None
+            Ignored. Pipelines pass it.
+
+        Returns
+        -------
+        sparse matrix of shape (n_words, n_words)
+            A row for each focus and a column for each context, in CSR form.
+
+        Examples
+        --------
+        >>> from fastvec import CooccurrenceVectorizer
+        >>> CooccurrenceVectorizer(direction="right").fit_transform(["red fox"]).toarray().tolist()
+        [[0, 0], [1, 0]]
+        """
         analysis, _, fixed, pruning = rules_of(self)
         with IdStore() as store, ThreadPool() as pool:
             columns = fit_ids(pool, analysis, raw_documents, pruning, fixed, store.append)
@@ -129,7 +200,25 @@ class CooccurrenceVectorizer(LearningVectorizer):
         return matrix
 
     def transform(self, raw_documents: Documents) -> Matrix:
-        """Return the documents' co-occurrence matrix (CSR) over the fitted words."""
+        """Return the co-occurrence of the fitted words in documents.
+
+        Parameters
+        ----------
+        raw_documents : iterable
+            Strings, in a list, a generator, an array or a column. They are read once.
+
+        Returns
+        -------
+        sparse matrix of shape (n_words, n_words)
+            A row for each focus and a column for each context, in CSR form.
+
+        Examples
+        --------
+        >>> from fastvec import CooccurrenceVectorizer
+        >>> vectorizer = CooccurrenceVectorizer().fit(["red fox"])
+        >>> vectorizer.transform(["the fox is red"]).toarray().tolist()
+        [[0, 1], [1, 0]]
+        """
         return self._transformer().transform(raw_documents)
 
     def __sklearn_tags__(self) -> Any:

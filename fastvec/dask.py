@@ -56,16 +56,30 @@ _BYTES_PER_TERM = 32
 def fit(vectorizer: Vectorizer, documents: Any, *, shards: int | None = None) -> Vectorizer:
     """Fit a vectorizer, now, to the same model as its own `fit` on all the documents.
 
-    Terms are merged and pruned on the workers, and only the survivors come to this process.
+    Terms are merged and pruned on the workers, and only those that are kept come to this process.
 
     Parameters
     ----------
     vectorizer : any of the five vectorizers
-        It is fitted in place and returned. After an error it is as it was.
+        It is fitted in place. After an error it is as it was.
     documents : dask.bag.Bag or dask.dataframe.Series
+        The corpus. Each partition is one task, on one thread.
     shards : int, optional
-        The number of parts in which the unpruned vocabulary is merged. By default it is the
-        square root of the number of partitions, up to 32.
+        The number of shards in which the unpruned terms are merged. By default it is the square
+        root of the number of partitions, up to 32.
+
+    Returns
+    -------
+    vectorizer
+        The one that was given.
+
+    Examples
+    --------
+    >>> import dask.bag
+    >>> import fastvec.dask
+    >>> bag = dask.bag.from_sequence(["red fox", "old fox"], npartitions=2)
+    >>> fastvec.dask.fit(fastvec.CountVectorizer(min_df=2), bag).vocabulary_
+    {'fox': 0}
     """
     _check_vectorizer(vectorizer)
     job = _Job("fit", documents)
@@ -100,14 +114,25 @@ def transform(vectorizer: TextVectorizer, documents: Any) -> Array:
 
     Parameters
     ----------
-    vectorizer : any of the five vectorizers, fitted
+    vectorizer : any of the five vectorizers
+        A fitted one. It goes once to each worker.
     documents : dask.bag.Bag or dask.dataframe.Series
+        The corpus. Each partition is one task, on one thread.
 
     Returns
     -------
     dask.array.Array
         One CSR block of rows for each partition, in order; their heights are unknown until
         ``compute_chunk_sizes``. For co-occurrence, one block: the sum over the partitions.
+
+    Examples
+    --------
+    >>> import dask.bag
+    >>> import fastvec.dask
+    >>> bag = dask.bag.from_sequence(["red fox", "old fox"], npartitions=2)
+    >>> vectorizer = fastvec.CountVectorizer().fit(["red fox"])
+    >>> fastvec.dask.transform(vectorizer, bag).compute().toarray().tolist()
+    [[1, 1], [1, 0]]
     """
     _check_vectorizer(vectorizer)
     job = _Job("transform", documents)

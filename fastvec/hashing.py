@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from operator import index
-from typing import Any, ClassVar, overload
+from typing import Any, ClassVar, Self, overload
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -29,11 +29,61 @@ class HashingVectorizer(
     sklearn_text.HashingVectorizer,
     auto_wrap_output_keys=None,  # type: ignore[call-arg]
 ):
-    """Turn documents into a sparse matrix whose columns are hashes of terms. It learns nothing.
+    """Turn documents into a sparse matrix whose columns are hashes of terms.
 
-    It takes the parameters of :class:`sklearn.feature_extraction.text.HashingVectorizer`, and also
-    ``analyzer="tokens"`` for documents that are lists of strings. The default `token_pattern`
-    takes words of two or more characters, and keeps combining marks inside them.
+    It learns nothing, so it needs no `fit` and no memory for a vocabulary, but a column cannot be
+    traced back to its terms. It is a subclass of scikit-learn's class of this name, with the same
+    parameters and columns.
+
+    Parameters
+    ----------
+    input : {"content", "filename", "file"}, default="content"
+        What each document is: the text itself, the path of a file, or an object with a ``read``
+        method.
+    encoding : str, default="utf-8"
+        How bytes and files are decoded.
+    decode_error : {"strict", "ignore", "replace"}, default="strict"
+        Whether bytes that are not valid in `encoding` are an error, are dropped, or become U+FFFD.
+    strip_accents : {"ascii", "unicode"}, callable or None, default=None
+        "unicode" removes combining marks, and "ascii" all that is not ASCII once they are split
+        off. Both damage many scripts; ``Tokenizer(strip_accents=True)`` does not.
+    lowercase : bool, default=True
+        Whether text is lowercased before it is cut.
+    preprocessor : callable or None, default=None
+        A function from a document to text, such as a `Cleaner`. It takes the place of `lowercase`
+        and `strip_accents`.
+    tokenizer : callable or None, default=None
+        A function from text to tokens, in place of `token_pattern`. A `Tokenizer` runs on all
+        threads; any other function runs in Python.
+    stop_words : "english", list of str or None, default=None
+        Tokens to drop before n-grams are made. "english" is scikit-learn's list.
+    token_pattern : str or None
+        A regular expression for a token, or with one group for it. The default takes words of two
+        or more characters, and keeps combining marks inside them.
+    ngram_range : (int, int), default=(1, 1)
+        The fewest and the most tokens, or characters, in a term. (1, 2) gives words and pairs.
+    analyzer : {"word", "char", "char_wb", "tokens"} or callable, default="word"
+        What terms are made of: words, characters, or characters within words that are padded with a
+        space. With "tokens" each document is a list of strings. A function takes a document and
+        gives its terms, in place of every step after decoding.
+    n_features : int, default=2**20
+        The number of columns. The fewer there are, the more terms share one.
+    binary : bool, default=False
+        Whether a term counts once in a document, however often it occurs.
+    norm : {"l2", "l1"} or None, default="l2"
+        Scale each row so that its squares ("l2") or its absolute values ("l1") sum to 1. With "l2",
+        the product of two rows is their cosine.
+    alternate_sign : bool, default=True
+        Whether a term's hash also gives it a sign, so that terms which share a column tend to
+        cancel. Turn it off for a model that needs values of 0 or more.
+    dtype : dtype, default=np.float64
+        The type of the values. With a `norm` it is float32 if given so, and otherwise float64.
+
+    Examples
+    --------
+    >>> from fastvec import HashingVectorizer
+    >>> HashingVectorizer(n_features=256).transform(["red fox", "old dog"]).shape
+    (2, 256)
     """
 
     _parameter_constraints: ClassVar[Constraints] = {
@@ -78,8 +128,95 @@ class HashingVectorizer(
         self.alternate_sign = alternate_sign
         self.dtype = dtype
 
+    def fit(self, X: Documents, y: object = None) -> Self:
+        """Check the parameters. There is nothing to learn.
+
+        Parameters
+        ----------
+        X : iterable
+            The documents, which are not read.
+        y : None
+            Ignored. Pipelines pass it.
+
+        Returns
+        -------
+        self
+            This vectorizer.
+
+        Examples
+        --------
+        >>> from fastvec import HashingVectorizer
+        >>> HashingVectorizer().fit([])
+        HashingVectorizer()
+        """
+        return super().fit(X, y)
+
+    def partial_fit(self, X: Documents, y: object = None) -> Self:
+        """Do nothing, for code that feeds a model in batches.
+
+        Parameters
+        ----------
+        X : iterable
+            The documents, which are not read.
+        y : None
+            Ignored. Pipelines pass it.
+
+        Returns
+        -------
+        self
+            This vectorizer.
+
+        Examples
+        --------
+        >>> from fastvec import HashingVectorizer
+        >>> HashingVectorizer().partial_fit(["red fox"])
+        HashingVectorizer()
+        """
+        return super().partial_fit(X, y)
+
+    def fit_transform(self, X: Documents, y: object = None) -> Matrix:
+        """Check the parameters, then `transform`.
+
+        Parameters
+        ----------
+        X : iterable
+            Strings, in a list, a generator, an array or a column. They are read once.
+        y : None
+            Ignored. Pipelines pass it.
+
+        Returns
+        -------
+        sparse matrix of shape (n_documents, n_features)
+            The rows, in CSR form.
+
+        Examples
+        --------
+        >>> from fastvec import HashingVectorizer
+        >>> HashingVectorizer().fit_transform(["red fox"]).nnz
+        2
+        """
+        return super().fit_transform(X, y)
+
     def transform(self, X: Documents) -> Matrix:
-        """Return a CSR matrix with a row for each document and `n_features` columns."""
+        """Count each document's terms in the columns that their hashes give.
+
+        Parameters
+        ----------
+        X : iterable
+            Strings, in a list, a generator, an array or a column. They are read once.
+
+        Returns
+        -------
+        sparse matrix of shape (n_documents, n_features)
+            The rows, in CSR form.
+
+        Examples
+        --------
+        >>> from fastvec import HashingVectorizer
+        >>> vectorizer = HashingVectorizer(norm=None, alternate_sign=False)
+        >>> vectorizer.transform(["fox fox"]).data.tolist()
+        [2.0]
+        """
         return self._transformer().transform(X)
 
     def _make_transformer(self, analysis: Analysis, columns: None) -> RowTransformer:
@@ -95,9 +232,29 @@ def murmur3(token: str | bytes, seed: int = 0) -> int: ...  # type: ignore[overl
 @overload
 def murmur3(token: Iterable[str | bytes], seed: int = 0) -> NDArray[np.int32]: ...
 def murmur3(token: Any, seed: int = 0) -> Any:
-    """Return the signed MurmurHash3 (x86, 32 bits) of bytes or of a string's UTF-8.
+    """Return the signed MurmurHash3 (x86, 32 bits) of a token, or of each of several.
 
-    Several tokens give an array of int32. The seed is from 0 to 2**32 - 1.
+    `HashingVectorizer` puts a term in the column ``abs(murmur3(term)) % n_features``.
+
+    Parameters
+    ----------
+    token : str, bytes or iterable of them
+        A string is hashed as UTF-8.
+    seed : int, default=0
+        From 0 to 2**32 - 1.
+
+    Returns
+    -------
+    int or ndarray of int32
+        One hash, or one for each token.
+
+    Examples
+    --------
+    >>> from fastvec import murmur3
+    >>> murmur3("foo")
+    -156908512
+    >>> murmur3(["foo", b"foo"], seed=42).tolist()
+    [-1322301282, -1322301282]
     """
     if not 0 <= index(seed) < 2**32:
         raise ValueError(f"seed must be from 0 to 2**32 - 1; got {seed}.")

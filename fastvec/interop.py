@@ -30,6 +30,19 @@ def from_sklearn(vectorizer: BaseEstimator) -> Any:
     ----------
     vectorizer : CountVectorizer, TfidfVectorizer or HashingVectorizer
         Fitted or not. It is left unchanged.
+
+    Returns
+    -------
+    vectorizer
+        fastvec's class of the same name.
+
+    Examples
+    --------
+    >>> from sklearn.feature_extraction.text import CountVectorizer
+    >>> from fastvec import from_sklearn
+    >>> ours = from_sklearn(CountVectorizer().fit(["red fox"]))
+    >>> ours.transform(["fox"]).toarray().tolist()
+    [[1, 0]]
     """
     kind = type(vectorizer)
     if kind not in _OURS:

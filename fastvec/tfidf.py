@@ -44,22 +44,90 @@ _WEIGHT_SETTINGS = {
 class TfidfVectorizer(WeightedVectorizer, CountVectorizer, sklearn_text.TfidfVectorizer):
     """Turn documents into a sparse matrix of TF-IDF weights.
 
-    It takes the parameters of :class:`sklearn.feature_extraction.text.TfidfVectorizer`, as
-    `CountVectorizer` does, and two more.
+    A term weighs more the more often it is in a document, and the fewer documents have it. This is
+    a subclass of scikit-learn's class of this name, with its parameters and with `tf` and `idf`.
 
     Parameters
     ----------
-    tf : "frequency" or None
-        "frequency" divides each count by the document's number of terms. None leaves it to
-        `binary` and `sublinear_tf`.
-    idf : {"ln", "log2", "log10", "collection"} or None
+    input : {"content", "filename", "file"}, default="content"
+        What each document is: the text itself, the path of a file, or an object with a ``read``
+        method.
+    encoding : str, default="utf-8"
+        How bytes and files are decoded.
+    decode_error : {"strict", "ignore", "replace"}, default="strict"
+        Whether bytes that are not valid in `encoding` are an error, are dropped, or become U+FFFD.
+    strip_accents : {"ascii", "unicode"}, callable or None, default=None
+        "unicode" removes combining marks, and "ascii" all that is not ASCII once they are split
+        off. Both damage many scripts; ``Tokenizer(strip_accents=True)`` does not.
+    lowercase : bool, default=True
+        Whether text is lowercased before it is cut.
+    preprocessor : callable or None, default=None
+        A function from a document to text, such as a `Cleaner`. It takes the place of `lowercase`
+        and `strip_accents`.
+    tokenizer : callable or None, default=None
+        A function from text to tokens, in place of `token_pattern`. A `Tokenizer` runs on all
+        threads; any other function runs in Python.
+    stop_words : "english", list of str or None, default=None
+        Tokens to drop before n-grams are made. "english" is scikit-learn's list.
+    token_pattern : str or None
+        A regular expression for a token, or with one group for it. The default takes words of two
+        or more characters, and keeps combining marks inside them.
+    ngram_range : (int, int), default=(1, 1)
+        The fewest and the most tokens, or characters, in a term. (1, 2) gives words and pairs.
+    analyzer : {"word", "char", "char_wb", "tokens"} or callable, default="word"
+        What terms are made of: words, characters, or characters within words that are padded with a
+        space. With "tokens" each document is a list of strings. A function takes a document and
+        gives its terms, in place of every step after decoding.
+    max_df : int or float, default=1.0
+        Leave out terms that are in more documents than this. An int is a number of documents, and a
+        float a share of them.
+    min_df : int or float, default=1
+        Leave out terms that are in fewer documents than this, as a number or a share.
+    max_features : int or None, default=None
+        Keep only this many terms, those that occur most often. A tie goes to the term that sorts
+        first.
+    vocabulary : mapping, iterable of str or None, default=None
+        Fixed terms in column order, or a mapping from term to column. They are never pruned.
+    binary : bool, default=False
+        Whether a term counts once in a document, however often it occurs.
+    dtype : np.float64 or np.float32, default=np.float64
+        The type of the weights.
+    norm : {"l2", "l1"} or None, default="l2"
+        Scale each row so that its squares ("l2") or its absolute values ("l1") sum to 1. With "l2",
+        the product of two rows is their cosine.
+    use_idf : bool, default=True
+        Whether counts are multiplied by ln(N / df) + 1, where df of the N documents have the term.
+    smooth_idf : bool, default=True
+        Whether 1 is added to N and df, as if one more document had every term.
+    sublinear_tf : bool, default=False
+        Whether a count c becomes 1 + ln(c), so that repeats matter less.
+    tf : "frequency" or None, default=None
+        "frequency" divides each count by the document's number of terms. None leaves it to `binary`
+        and `sublinear_tf`.
+    idf : {"ln", "log2", "log10", "collection"} or None, default=None
         That logarithm of N / df or, for "collection", one over the term's number of occurrences.
         None leaves it to `use_idf` and `smooth_idf`.
 
     Attributes
     ----------
     idf_ : ndarray
-        The weight of each column. The other attributes are those of `CountVectorizer`.
+        The inverse document frequency of each column. It can be assigned.
+    vocabulary_ : dict
+        The column of each term. It is built when first read, and can be edited or assigned.
+    term_counts_ : ndarray of int64
+        How often each column's term occurred in the fitted documents.
+    fixed_vocabulary_ : bool
+        Whether the terms came from the `vocabulary` parameter.
+
+    Examples
+    --------
+    >>> from fastvec import TfidfVectorizer
+    >>> vectorizer = TfidfVectorizer()
+    >>> vectorizer.fit_transform(["red fox", "old fox"]).toarray().round(2)
+    array([[0.58, 0.  , 0.81],
+           [0.58, 0.81, 0.  ]])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['fox', 'old', 'red']
     """
 
     _parameter_constraints: ClassVar[Constraints] = {
@@ -123,11 +191,47 @@ class TfidfVectorizer(WeightedVectorizer, CountVectorizer, sklearn_text.TfidfVec
         self.idf = idf
 
     def fit_transform(self, raw_documents: Documents, y: object = None) -> Matrix:
-        """Learn from the documents and return their weights, reading them once."""
+        """Learn terms and weights from documents and return their rows, in one pass.
+
+        Parameters
+        ----------
+        raw_documents : iterable
+            Strings, in a list, a generator, an array or a column. They are read once.
+        y : None
+            Ignored. Pipelines pass it.
+
+        Returns
+        -------
+        sparse matrix of shape (n_documents, n_terms)
+            The weights, in CSR form.
+
+        Examples
+        --------
+        >>> from fastvec import TfidfVectorizer
+        >>> TfidfVectorizer().fit_transform(["red fox", "old fox"]).shape
+        (2, 3)
+        """
         return self._fit_and_write(raw_documents, weighted=True)
 
     def transform(self, raw_documents: Documents) -> Matrix:
-        """Return CSR weights, with a row for each document and a column for each term."""
+        """Weigh the fitted terms in documents. Other terms are ignored.
+
+        Parameters
+        ----------
+        raw_documents : iterable
+            Strings, in a list, a generator, an array or a column. They are read once.
+
+        Returns
+        -------
+        sparse matrix of shape (n_documents, n_terms)
+            The weights, in CSR form.
+
+        Examples
+        --------
+        >>> from fastvec import TfidfVectorizer
+        >>> TfidfVectorizer().fit(["red fox"]).transform(["a grey fox"]).toarray().tolist()
+        [[1.0, 0.0]]
+        """
         return self._transformer().transform(raw_documents)
 
     @property

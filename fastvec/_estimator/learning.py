@@ -55,7 +55,28 @@ class LearningVectorizer(TextVectorizer):
     _collector: ClassVar[type[Collector]]
 
     def fit(self, raw_documents: Documents, y: object = None) -> Self:
-        """Learn from the documents, reading them once. Memory follows the vocabulary alone."""
+        """Learn the terms, and any weights, from documents, and forget any earlier fit.
+
+        Only the terms and their counts are kept, so the corpus may be larger than memory.
+
+        Parameters
+        ----------
+        raw_documents : iterable
+            Strings, in a list, a generator, an array or a column. They are read once.
+        y : None
+            Ignored. Pipelines pass it.
+
+        Returns
+        -------
+        self
+            This vectorizer. After an error it is as it was.
+
+        Examples
+        --------
+        >>> from fastvec import TfidfVectorizer
+        >>> TfidfVectorizer().fit(["red fox", "old fox"]).idf_.round(2).tolist()
+        [1.0, 1.41, 1.41]
+        """
         analysis, collector, fixed, pruning = rules_of(self)
         with ThreadPool() as pool:
             columns = fit_terms(pool, analysis, raw_documents, pruning, fixed, collector)
@@ -63,7 +84,35 @@ class LearningVectorizer(TextVectorizer):
         return self
 
     def partial_fit(self, raw_documents: Documents, y: object = None) -> Self:
-        """Add documents to what has been learned, as if all had been given to one `fit`."""
+        """Add documents to what has been learned, as if all had been given to one `fit`.
+
+        Pruning, and its errors, wait until the model is used. Each call may renumber the columns.
+
+        Parameters
+        ----------
+        raw_documents : iterable
+            Strings, in a list, a generator, an array or a column. They are read once.
+        y : None
+            Ignored. Pipelines pass it.
+
+        Returns
+        -------
+        self
+            This vectorizer. After an error it is as it was.
+
+        Raises
+        ------
+        ValueError
+            If the earlier counts are incomplete: `fit` pruned some, they came from scikit-learn, or
+            `vocabulary_`, `idf_` or a text parameter has been changed.
+
+        Examples
+        --------
+        >>> from fastvec import CountVectorizer
+        >>> vectorizer = CountVectorizer(min_df=2).partial_fit(["red fox"])
+        >>> vectorizer.partial_fit(["old fox"]).vocabulary_
+        {'fox': 0}
+        """
         state, settings = self._state, self._settings()
         fixed = state.resume(settings)
         if state.status is Status.EMPTY or self._plan is None:
@@ -77,7 +126,31 @@ class LearningVectorizer(TextVectorizer):
         return self
 
     def merge(self, other: Self) -> Self:
-        """Add what `other`, a vectorizer with the same parameters, has learned. It is unchanged."""
+        """Add what another vectorizer has learned, as if one `fit` had seen both corpora.
+
+        Parameters
+        ----------
+        other : vectorizer
+            A fitted one with the same class and parameters. It is left unchanged. Two callables of
+            your own count as the same if they have the same code or class, whatever they hold.
+
+        Returns
+        -------
+        self
+            This vectorizer. After an error it is as it was.
+
+        Raises
+        ------
+        ValueError
+            If the parameters differ, or the counts of either are incomplete, as for `partial_fit`.
+
+        Examples
+        --------
+        >>> from fastvec import CountVectorizer
+        >>> monday, tuesday = CountVectorizer().fit(["red fox"]), CountVectorizer().fit(["fox"])
+        >>> monday.merge(tuesday).term_counts_.tolist()
+        [2, 1]
+        """
         if type(other) is not type(self):
             raise TypeError(f"Cannot merge a {type(other).__name__} into a {type(self).__name__}.")
         if differing := differing_parameters(self, other):
@@ -117,7 +190,24 @@ class LearningVectorizer(TextVectorizer):
         return counts.view()[:, OCCURRENCES].copy()
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """Return the term of each column."""
+        """Return the term of each column.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored. Pipelines pass it.
+
+        Returns
+        -------
+        ndarray of object
+            The terms, in column order.
+
+        Examples
+        --------
+        >>> from fastvec import CountVectorizer
+        >>> CountVectorizer().fit(["red fox"]).get_feature_names_out()
+        array(['fox', 'red'], dtype=object)
+        """
         terms = self._columns().terms
         return np.fromiter(terms.strings(), object, len(terms))
 
