@@ -20,6 +20,7 @@ from fastvec._estimator.learning import (
 )
 from fastvec._estimator.state import FittedState, Status
 from fastvec._estimator.text import TextVectorizer, analysis_of
+from fastvec._estimator.types import Documents
 from fastvec._matrix.csr import Matrix, check_fit
 from fastvec._matrix.fitting import Columns, count_all
 from fastvec._runtime.config import config_context
@@ -45,6 +46,7 @@ __all__ = ["fit", "transform"]
 
 Vectorizer = TypeVar("Vectorizer", bound=TextVectorizer)
 Key = tuple[Any, ...]
+Partitioned = Any  # A Bag or a Series, whose module needs pandas.
 
 # A task holds all that it merges or adds, and matrices are far larger than shards.
 _SHARDS_PER_MERGE = 8
@@ -53,7 +55,7 @@ _MOST_DEFAULT_SHARDS = 32  # Each shard costs the scheduler one task for each pa
 _BYTES_PER_TERM = 32
 
 
-def fit(vectorizer: Vectorizer, documents: Any, *, shards: int | None = None) -> Vectorizer:
+def fit(vectorizer: Vectorizer, documents: Partitioned, *, shards: int | None = None) -> Vectorizer:
     """Fit a vectorizer, now, to the same model as its own `fit` on all the documents.
 
     Terms are merged and pruned on the workers, and only those that are kept come to this process.
@@ -96,8 +98,8 @@ def fit(vectorizer: Vectorizer, documents: Any, *, shards: int | None = None) ->
     counted = job.map("count", partial(_count, shards, collector), unfitted, fixed)
     merged = []
     for shard in range(shards):
-        pieces = [job.add("shard", operator.itemgetter(shard), key) for key in counted]
-        merged.append(job.reduce("merge", _merge, pieces, _SHARDS_PER_MERGE))
+        selected = [job.add("shard", operator.itemgetter(shard), key) for key in counted]
+        merged.append(job.reduce("merge", _merge, selected, _SHARDS_PER_MERGE))
     if fixed is None:
         survivors = job.compute([job.add("prune", partial(_prune, pruning), key) for key in merged])
         with ThreadPool() as pool:
@@ -109,7 +111,7 @@ def fit(vectorizer: Vectorizer, documents: Any, *, shards: int | None = None) ->
     return vectorizer
 
 
-def transform(vectorizer: TextVectorizer, documents: Any) -> Array:
+def transform(vectorizer: TextVectorizer, documents: Partitioned) -> Array:
     """Return a lazy Dask array of what the vectorizer, as it is now, makes of the documents.
 
     Parameters
@@ -153,7 +155,7 @@ def transform(vectorizer: TextVectorizer, documents: Any) -> Array:
 class _Job:
     """A task graph over the partitions. One layer stays quick to build for any number of them."""
 
-    def __init__(self, verb: str, documents: Any) -> None:
+    def __init__(self, verb: str, documents: Partitioned) -> None:
         if isinstance(documents, Bag):
             documents = documents.map_partitions(_rereadable)
         elif not (hasattr(documents, "npartitions") and hasattr(documents, "divisions")):
@@ -202,7 +204,7 @@ def _frozen(vectorizer: LearningVectorizer) -> TextVectorizer:
     return with_state(vectorizer, state)
 
 
-def _check_vectorizer(vectorizer: Any) -> None:
+def _check_vectorizer(vectorizer: object) -> None:
     if not isinstance(vectorizer, TextVectorizer):
         kind = type(vectorizer)
         raise TypeError(
@@ -215,7 +217,7 @@ def _check_vectorizer(vectorizer: Any) -> None:
 
 def _on_one_thread(function: Callable[..., Any], *inputs: Any) -> Any:
     """Every scheduler already runs as many tasks at once as it has been given cores."""
-    with config_context(num_threads=1, progress=False):
+    with config_context(num_threads=1, num_processes=1, progress=False):
         return function(*inputs)
 
 
@@ -227,7 +229,7 @@ def _in_partition(number: int, function: Callable[..., Any], *inputs: Any) -> An
         raise
 
 
-def _rereadable(partition: Any) -> Any:
+def _rereadable(partition: Documents) -> Documents:
     """A Bag's partition may be an iterator, of which a second try would see only the rest."""
     return list(partition) if isinstance(partition, Iterator) else partition
 
@@ -237,7 +239,7 @@ def _count(
     collector: type[Collector],
     vectorizer: LearningVectorizer,
     fixed: TermTable | None,
-    documents: Any,
+    documents: Documents,
 ) -> list[TermCounts]:
     with ThreadPool() as pool:
         counts = count_all(pool, analysis_of(vectorizer), documents, fixed, collector)
@@ -254,7 +256,7 @@ def _prune(pruning: Pruning, shard: TermCounts) -> Survivors:
         return prune_shard(pool, shard, pruning)
 
 
-def _vectorize(container: Any, vectorizer: Any, documents: Any) -> Matrix:
+def _vectorize(container: type[Matrix], vectorizer: TextVectorizer, documents: Documents) -> Matrix:
     # Whether it is a matrix or an array is a setting of scikit-learn's that workers do not share.
     block = vectorizer.transform(documents)
     return block if type(block) is container else container(block)
