@@ -135,7 +135,7 @@ cdef class ArrowStrings:
     def fill(self, TextChunk chunk not None, int64_t index, Py_ssize_t budget):
         """Add to `chunk` from `index` on, and return the index to go on from. A null is empty."""
         cdef Text text
-        chunk.owners.append(self)
+        chunk.own(self)
         while index < self.array.length and chunk.size < budget:
             text = text_at(&self.column.schema, &self.array, index)
             if text.length < 0:

@@ -4,14 +4,17 @@ import codecs
 import os
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
-from typing import Any, Literal, NamedTuple
+from types import BuiltinFunctionType, MethodDescriptorType
+from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
+from fastvec._documents.containers import Takes as Takes
 from fastvec._documents.containers import is_missing
 
 Step = Callable[[Any], Any]
-Takes = Literal["text", "tokens", "anything"]
+Prepared = str | list[str]  # A document as the kernels take it: its text, or its tokens.
 
 
 class Reading(NamedTuple):
@@ -38,37 +41,87 @@ def is_strict_utf8(encoding: str, decode_error: str) -> bool:
         return False
 
 
-def preparer(
-    reading: Reading | None,
-    steps: list[Step],
-    *,
-    takes: Takes = "anything",
-    gives_text: bool = False,
-) -> Callable[[Any, int], Any]:
-    """A function from a document and its position to its text, or else to a list of its tokens."""
-    decode = _decoder(reading) if reading else None
-    always_decode = reading is not None and not reading.passes_strings
-    usual, wanted = list if takes == "tokens" else str, str if gives_text else list
+class PythonSteps:
+    """What happens to a document before the kernels take it: decoding, and then `steps`."""
 
-    def prepare(document: Any, position: int) -> Any:
-        if type(document) is not usual or always_decode:
-            if is_missing(document):
-                return wanted()
-            if decode is not None:
-                document = decode(document, position)
-            _check_type(document, takes, position)
+    def __init__(
+        self,
+        reading: Reading | None,
+        steps: list[Step],
+        *,
+        takes: Takes = "anything",
+        gives_text: bool = False,
+    ) -> None:
+        self.steps, self.takes, self.gives_text = steps, takes, gives_text
+        self._decode = _decoder(reading) if reading else None
+        self._users_decode = reading is not None and reading.override is not None
+        self._gives: type[Prepared] = str if gives_text else list
+        self._ready: type | None = None  # The type of a document that needs no decoding.
+        if reading is None or reading.passes_strings:
+            self._ready = list if takes == "tokens" else str
+
+    @property
+    def hands_over(self) -> Takes:
+        """What a document may be when it leaves its container."""
+        return "anything" if self._users_decode else self.takes
+
+    @property
+    def has_users_code(self) -> bool:
+        return any(self.takes != "text" or not _is_ours(step) for step in self.steps)
+
+    def __call__(self, document: object, position: int) -> Prepared:
+        if type(document) is not self._ready:
+            document = self.decode(document, position)
+        return self.run(document, position)
+
+    def decode(self, document: object, position: int) -> object:
+        """The document as the first step takes it."""
+        if type(document) is self._ready:
+            return document
+        missing = is_missing(document)
+        if missing and (self.hands_over != "anything" or document is np.nan):
+            return np.nan
         try:
-            for step in steps:
-                document = step(document)
-            return document if type(document) is wanted else _convert(document, gives_text)
+            if self._decode is not None:
+                document = self._decode(document, position)
+            _check_type(document, self.takes, position)
+        except Exception:
+            if missing:
+                return np.nan
+            raise
+        return document
+
+    def run(self, document: object, position: int) -> Prepared:
+        """Run the steps on what `decode` gave.
+
+        A missing value is an empty document wherever scikit-learn has no result for it: if it is
+        NumPy's NaN, or if the steps fail on it.
+        """
+        if document is np.nan:
+            return self._gives()
+        try:
+            result: Any = document
+            for step in self.steps:
+                result = step(result)
+            return result if type(result) is self._gives else _convert(result, self.gives_text)
         except Exception as error:
+            if is_missing(document):
+                return self._gives()
             error.add_note(f"This happened in document {position}.")
             raise
 
-    return prepare
+
+preparer = PythonSteps  # Until planning.py has the new name.
 
 
-def _check_type(document: Any, takes: Takes, position: int) -> None:
+def _is_ours(step: Step) -> bool:
+    """Whether a step is this package's or Python's, and so too quick to send to another process."""
+    module = getattr(step, "__module__", None) or ""
+    built_in = isinstance(step, BuiltinFunctionType | MethodDescriptorType)
+    return module.startswith("fastvec.") or (built_in and module in ("", "builtins"))
+
+
+def _check_type(document: object, takes: Takes, position: int) -> None:
     if takes == "text" and not isinstance(document, str):
         raise DocumentTypeError(
             f"Document {position} is {document!r:.60}, of type {type(document).__name__}; "
@@ -83,7 +136,7 @@ def _check_type(document: Any, takes: Takes, position: int) -> None:
         )
 
 
-def _advice(document: Any) -> str:
+def _advice(document: object) -> str:
     if isinstance(document, list):
         return " For lists of tokens, pass analyzer='tokens'."
     if isinstance(document, os.PathLike):
@@ -91,7 +144,7 @@ def _advice(document: Any) -> str:
     return " To read open files, pass input='file'." if hasattr(document, "read") else ""
 
 
-def _convert(result: Any, to_text: bool) -> Any:
+def _convert(result: Any, to_text: bool) -> Prepared:
     if not to_text:
         return list(result)
     if not isinstance(result, str):
@@ -99,14 +152,14 @@ def _convert(result: Any, to_text: bool) -> Any:
     return result
 
 
-def _decoder(reading: Reading) -> Callable[[Any, int], Any]:
+def _decoder(reading: Reading) -> Callable[[object, int], object]:
     input, encoding, decode_error, override = reading
     if override is not None:
         return lambda document, _: override(document)
     # A vectorizer of its own, so that the plan does not keep the user's alive.
     plain = CountVectorizer(input=input, encoding=encoding, decode_error=decode_error)
 
-    def decode(document: Any, position: int) -> Any:
+    def decode(document: object, position: int) -> object:
         if input == "filename" and isinstance(document, Number):  # `open` takes it as a handle.
             raise DocumentTypeError(f"Document {position} is a number; expected a file's name.")
         if input == "file" and not hasattr(document, "read"):

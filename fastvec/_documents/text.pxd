@@ -19,7 +19,7 @@ cdef struct Text:
 cdef class Chunk:
     cdef readonly int64_t first  # The position of its first document in the user's input.
     cdef readonly Py_ssize_t documents
-    cdef readonly Py_ssize_t size  # About how many bytes of text it holds.
+    cdef public Py_ssize_t size  # About how many bytes of text it holds.
     cdef public Py_ssize_t cost  # Its work, as bytes of text under the plainest settings.
     cdef public Py_ssize_t nbytes  # The memory that waits with it for a thread.
     cdef public bint is_segment  # Whether it is one of several that a long document was cut into.
@@ -27,11 +27,20 @@ cdef class Chunk:
 
 
 @cython.final
+cdef class ListReader:
+    cdef list items
+    cdef Py_ssize_t index
+
+
+@cython.final
 cdef class TextChunk(Chunk):
     cdef Buffer texts
-    cdef list owners
+    cdef Buffer references  # To the objects that the texts point into.
+    cdef Py_ssize_t owners
 
+    cdef int own(self, object owner) except -1
     cdef int add(self, Text text) except -1
+    cdef int add_strings(self, ListReader reader, Py_ssize_t budget) except -1
 
 
 cdef str as_string(const Text* text, int64_t position)

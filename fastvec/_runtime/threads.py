@@ -108,6 +108,7 @@ class ThreadPool:
 
     def _finish(self, job: "_Job") -> Any:
         """Run waiting jobs until this one is done, and give its result."""
+        self._check_workers()  # A kernel could wait for ever on one that is lost.
         outer, this_thread.arena = this_thread.arena, self._arena
         try:
             with suppress(Empty):
@@ -116,9 +117,12 @@ class ThreadPool:
         finally:
             this_thread.arena = outer
         while not job.done.acquire(timeout=_WAIT_SECONDS):
-            if any(worker.is_lost for worker in self._workers):
-                raise RuntimeError("A call that began before fork cannot go on in the child.")
+            self._check_workers()
         return job.outcome()
+
+    def _check_workers(self) -> None:
+        if self._workers and self._workers[0].is_lost:
+            raise RuntimeError("A call that began before fork cannot go on in the child.")
 
 
 class PerThread(Generic[Result]):
@@ -222,6 +226,3 @@ class _Worker:
             while not self.stopped and (job := self._waiting.get()) and not self.stopped:
                 job.run(self._unfinished)
             this_thread.worker = this_thread.arena = None
-
-
-_Helper = _Worker  # Until tests/support.py has the new name.

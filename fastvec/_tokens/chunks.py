@@ -1,20 +1,26 @@
 """Gathers documents into chunks, each the work of one task."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain, count, islice
 from typing import TYPE_CHECKING, Any
 
 from fastvec._documents.arrow import ArrowStrings
 from fastvec._documents.blocks import Utf8Block
 from fastvec._documents.containers import (
-    Part,
+    Blocks,
     as_objects,
+    block_size,
     count_documents,
     fill_in_place,
     open_documents,
-    part_size,
 )
+from fastvec._documents.python_steps import Prepared, PythonSteps
 from fastvec._documents.text import Chunk, TextChunk
+from fastvec._runtime.config import setting
+from fastvec._runtime.processes import map_in_processes, may_use_processes
 from fastvec._runtime.progress import with_progress
+from fastvec._tokens.segments import segments_of
 from fastvec._tokens.token_lists import TokenChunk
 
 if TYPE_CHECKING:
@@ -24,50 +30,118 @@ if TYPE_CHECKING:
 # around each one costs nothing. A chunk's rows still fit the second-level cache.
 SMALLEST_CHUNK = 1 << 15
 LARGEST_CHUNK = 1 << 19
+_LONG_DOCUMENT = 8  # Largest chunks. Joining the segments of a shorter one costs more than it gives.
 
 _IN_PLACE = (ArrowStrings, Utf8Block)
 
-
-def make_chunks(analysis: "Analysis", documents: Any, *, segments: bool = False) -> Iterator[Chunk]:
-    """At least one chunk. Only the last can be under SMALLEST_CHUNK in size."""
-    parts = open_documents(documents, rows_are_documents=analysis.takes_rows)
-    if not analysis.takes_str and type(documents) is not list:
-        parts = (as_objects(parts),)
-    return iter(
-        with_progress(
-            _gather(analysis, parts),
-            total=count_documents(documents),
-            count=lambda chunk: chunk.documents,
-            unit="documents",
-        )
-    )
+Chunks = Generator[Chunk, None, None]
 
 
-def _gather(analysis: "Analysis", parts: Iterable[Part]) -> Iterator[Chunk]:
+def make_chunks(analysis: "Analysis", documents: object, *, segments: bool = False) -> Chunks:
+    """At least one chunk. If the first is under SMALLEST_CHUNK in size, it is the only one.
+
+    No chunk's bounds depend on the number of threads or processes. `segments` allows a long
+    document to be cut. Closing the result closes the files that it was reading.
+    """
+    steps: Any = analysis.prepare
+    blocks, prepare = open_documents(documents, steps.hands_over), steps
+    if steps.steps and may_use_processes() and steps.has_users_code:
+        blocks, prepare = _in_processes(steps, blocks), lambda prepared, _: prepared
+    elif not analysis.takes_str and type(documents) is not list:
+        blocks = _in_python(blocks)
+    chunks = _gather(analysis, blocks, prepare, documents, segments)
+    return _with_bar(chunks, count_documents(documents)) if setting("progress") else chunks
+
+
+def _in_python(blocks: Blocks) -> Blocks:
+    with closing(as_objects(blocks)) as documents:
+        yield documents
+
+
+def _in_processes(steps: PythonSteps, blocks: Blocks) -> Blocks:
+    """Documents are read and decoded here, and their steps run in worker processes."""
+    with closing(as_objects(blocks)) as documents:
+        decoded = (steps.decode(*pair) for pair in zip(documents, count()))
+        opening = list(islice(decoded, 2))
+        if len(opening) < 2:  # One document cannot be shared out.
+            yield (steps.run(document, 0) for document in opening)
+            return
+        remote = PythonSteps(None, steps.steps, gives_text=steps.gives_text)
+        prepared: Generator[Prepared, None, None]
+        with closing(map_in_processes(remote.run, chain(opening, decoded))) as prepared:
+            yield prepared
+
+
+def _with_bar(chunks: Chunks, total: int | None) -> Chunks:
+    def finished(chunk: Chunk) -> int:
+        return int(not chunk.continues) if chunk.is_segment else chunk.documents
+
+    with closing(chunks):
+        yield from with_progress(chunks, total=total, count=finished, unit="documents")
+
+
+def _gather(
+    analysis: "Analysis", blocks: Blocks, prepare: Any, documents: object, segments: bool
+) -> Chunks:
     new_chunk: Any = TextChunk
-    how: tuple[Any, ...] = (analysis.prepare, analysis.takes_str, analysis.takes_bytes)
+    how: tuple[object, ...] = (prepare, analysis.takes_str, analysis.takes_bytes)
     if analysis.characters.rules.shape is None:
-        new_chunk, how = TokenChunk, (analysis.prepare, analysis.characters)
+        new_chunk, how = TokenChunk, (prepare, analysis.characters)
     chunk, budget, seen = new_chunk(0), SMALLEST_CHUNK, 0
-    for part in parts:
-        index, more = 0, True
-        while more:
-            if isinstance(part, _IN_PLACE):
-                index = fill_in_place(chunk, part, index, budget)
-                more = index < part_size(part)
-            else:
-                more = chunk.gather(part, budget, *how)
-            if chunk.size >= budget:
-                chunk.cost = chunk.nbytes = chunk.size
-                yield chunk
-                seen += chunk.size
-                budget = min(SMALLEST_CHUNK + seen // 16, _largest_chunk(analysis))
-                chunk = new_chunk(chunk.first + chunk.documents)
+    try:
+        for block in blocks:
+            index, more = 0, True
+            while more:
+                if isinstance(block, _IN_PLACE):
+                    index = fill_in_place(chunk, block, index, budget)
+                    more = index < block_size(block)
+                else:
+                    more = chunk.gather(block, budget, *how)
+                if chunk.size >= budget:
+                    seen += chunk.size
+                    effort = _effort(analysis)
+                    largest = max(LARGEST_CHUNK // effort, SMALLEST_CHUNK)
+                    tasks = _cut(analysis, chunk, largest) if segments else [chunk]
+                    # Text that the user holds anyway is no reason to read less far ahead.
+                    held = analysis.takes_str and count_documents(documents) is not None
+                    for task in tasks:
+                        task.cost, task.nbytes = task.size * effort, min(task.size, largest)
+                    if not held:
+                        tasks[-1].nbytes = chunk.size
+                    chunk = new_chunk(chunk.first + chunk.documents)
+                    budget = min(SMALLEST_CHUNK + seen // 16, largest)
+                    del task
+                    yield from _handed_over(tasks)
+    finally:
+        blocks.close()
     if chunk.documents or not seen:
+        chunk.cost = chunk.size
         yield chunk
 
 
-def _largest_chunk(analysis: "Analysis") -> int:
-    """N-grams make more rows out of the same text."""
-    sizes = analysis.ngram_range[1] - analysis.ngram_range[0] + 1
-    return max(LARGEST_CHUNK // (sizes if analysis.unit == "word" else 6 * sizes), SMALLEST_CHUNK)
+def _handed_over(tasks: list[Chunk]) -> Iterator[Chunk]:
+    """Each in turn, keeping none, so that a long document is freed as soon as it has been read."""
+    while tasks:
+        yield tasks.pop(0)
+
+
+def _cut(analysis: "Analysis", chunk: Chunk, largest: int) -> list[Chunk]:
+    """The same documents, with the last in segments if it is long. No other can be."""
+    if not (
+        isinstance(chunk, TextChunk)
+        and chunk.last_length() >= _LONG_DOCUMENT * largest
+        and analysis.separators
+        and (segments := segments_of(analysis, chunk, largest))
+    ):
+        return [chunk]
+    if chunk.documents == 1:
+        return [*segments]
+    before = chunk.without_last()
+    before.size = max(before.size, SMALLEST_CHUNK)  # It must not pass for the only chunk.
+    return [before, *segments]
+
+
+def _effort(analysis: "Analysis") -> int:
+    """About how many terms the same text gives, for each one that it gives as single words."""
+    sizes = min(analysis.ngram_range[1] - analysis.ngram_range[0] + 1, 1000)
+    return sizes if analysis.unit == "word" else 6 * sizes

@@ -11,7 +11,7 @@ from fastvec._runtime.config import setting, thread_count
 
 @pytest.fixture(autouse=True)
 def eight_cores(monkeypatch):
-    monkeypatch.setattr(config, "_settings", {"num_threads": None, "progress": False})
+    monkeypatch.setattr(config, "_settings", config._settings.copy())
     monkeypatch.setattr(config, "_usable_cores", lambda affinity: 8)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
 

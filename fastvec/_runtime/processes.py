@@ -1,0 +1,184 @@
+"""Runs a Python function over many items in joblib's worker processes."""
+
+import hashlib
+import multiprocessing
+import os
+import pickle
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from fastvec._runtime.config import config_context, process_count, thread_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_TASK_SECONDS = 0.05  # Long beside the cost of sending a task, short beside a job worth sending.
+_LARGEST_TASK = 1 << 18  # Characters.
+_ITEM_SIZE = 32  # What an item weighs beside its characters.
+_TASKS_PER_PROCESS = 3
+_SMALL_PICKLE = 1 << 16  # A larger function is sent only to a worker that turns out to lack it.
+_IDLE_SECONDS = 300
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+_in_use = threading.Lock()  # The workers serve one call at a time.
+_warm: dict[tuple[object, ...], Any] = {}  # At most one executor, by what its workers began with.
+_known: dict[bytes, Callable[[Any, int], Any]] = {}  # In a worker: the last function, by digest.
+
+
+class _Task(NamedTuple):
+    first: int
+    items: list[Any]
+    size: int
+    future: "Future[tuple[list[Any], float] | None]"
+
+
+def may_use_processes() -> bool:
+    """Whether the user asked for them, and this is not itself someone's worker."""
+    if process_count() == 1:
+        return False
+    from joblib.parallel import get_active_backend
+
+    return not (get_active_backend()[0].nesting_level or multiprocessing.current_process().daemon)
+
+
+def map_in_processes(
+    function: Callable[[Item, int], Result], items: Iterator[Item]
+) -> Generator[Result, None, None]:
+    """Yield ``function(item, position)`` in order. Only the calling thread advances `items`.
+
+    If another call has the workers, this one does its own work, so that processes never multiply.
+    """
+    if not _in_use.acquire(blocking=False):
+        for position, item in enumerate(items):
+            yield function(item, position)
+        return
+    try:
+        pickled, count = _pickled(function), process_count()
+        with _executor(count) as executor:
+            yield from _map(executor, count, pickled, items)
+    finally:
+        _in_use.release()
+
+
+def _map(executor: Any, count: int, pickled: bytes, items: Iterator[Any]) -> Iterator[Any]:
+    send = partial(executor.submit, _run_task, hashlib.sha256(pickled).digest())
+    at_first = pickled if len(pickled) <= _SMALL_PICKLE else None
+    tasks: deque[_Task] = deque()
+    position, budget = 0, 1.0
+    while True:
+        while len(tasks) < _TASKS_PER_PROCESS * count:
+            taken, size = _take(items, budget)
+            if not taken:
+                break
+            tasks.append(_Task(position, taken, size, send(at_first, position, taken)))
+            position += len(taken)
+        if not tasks:
+            return
+        task = tasks.popleft()
+        try:
+            outcome = task.future.result() or send(pickled, task.first, task.items).result()
+        except pickle.PicklingError as error:
+            raise TypeError(
+                f"Documents {task.first} to {task.first + len(task.items) - 1} cannot be pickled "
+                "for a worker process. Set num_processes=1."
+            ) from error
+        results, seconds = outcome
+        # Tasks grow only so fast, because a few quick items say little about the rest.
+        budget = min(task.size * _TASK_SECONDS / (seconds + 1e-6), 8 * task.size, _LARGEST_TASK)
+        yield from results
+
+
+def _take(items: Iterator[Item], budget: float) -> tuple[list[Item], int]:
+    taken, size = [], 0
+    for item in items:
+        taken.append(item)
+        size += _ITEM_SIZE + (len(item) if isinstance(item, str | list) else 0)
+        if size >= budget:
+            break
+    return taken, size
+
+
+@contextmanager
+def _executor(count: int) -> Iterator[Any]:
+    """Workers that stay warm after a call that ends well, and are killed after any other.
+
+    They are not those that `joblib.Parallel` reuses, so that this disturbs none of the user's work.
+    """
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    state = (count, os.getpid(), os.getcwd(), *sys.path)
+    executor = _warm.pop(state, None)
+    _warm.clear()  # An executor that is dropped ends its workers.
+    if executor is None:
+        threads = str(max(thread_count() // count, 1))
+        limits = {name: os.environ.get(name, threads) for name in _THREAD_LIMITS}
+        executor = ProcessPoolExecutor(count, timeout=_IDLE_SECONDS, env=limits)
+    try:
+        yield executor
+    except BaseException as error:
+        executor.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            raise RuntimeError(
+                "A worker process ended without finishing its documents. It may have crashed, or "
+                "been killed for using too much memory. Try fewer num_processes, or 1."
+            ) from error
+        raise
+    _warm[state] = executor
+
+
+def _pickled(function: Callable[..., object]) -> bytes:
+    """By value, so that lambdas work. A copy gets new locks: jieba's tokenizer holds one."""
+    from joblib.externals.loky.backend.reduction import dumps
+
+    locks = {
+        type(threading.Lock()): lambda _: (threading.Lock, ()),
+        type(threading.RLock()): lambda _: (threading.RLock, ()),
+    }
+    try:
+        return bytes(dumps(function, locks, pickle.HIGHEST_PROTOCOL))
+    except (pickle.PicklingError, TypeError) as error:
+        raise TypeError(
+            f"Your callables cannot be sent to worker processes: {error}. Have them make such "
+            "objects when they are first called, or set num_processes=1."
+        ) from error
+
+
+def _run_task(
+    digest: bytes, pickled: bytes | None, first: int, items: list[Any]
+) -> tuple[list[Any], float] | None:
+    """In a worker: the results and the seconds that they took, or None to ask for the function."""
+    if digest not in _known:
+        if pickled is None:
+            return None
+        _known.clear()
+        _known[digest] = pickle.loads(pickled)
+    start = time.perf_counter()
+    try:
+        with config_context(num_processes=1, progress=False):
+            results = list(map(_known[digest], items, range(first, first + len(items))))
+    except Exception as error:
+        raise _sendable(error)  # noqa: B904
+    return results, time.perf_counter() - start
+
+
+def _sendable(error: Exception) -> Exception:
+    """The error itself, or if it does not survive pickling, one that says the same."""
+    from joblib.externals.loky.backend.reduction import dumps
+
+    try:
+        copy = pickle.loads(dumps(error))
+    except Exception:
+        copy = None
+    notes = getattr(error, "__notes__", [])
+    if getattr(copy, "__notes__", None) == notes:
+        return error
+    stand_in = RuntimeError(f"{type(error).__name__}: {error}")
+    stand_in.__notes__ = notes
+    return stand_in
