@@ -98,6 +98,13 @@ def count_documents(documents: object) -> int | None:
     return len(documents) if isinstance(documents, Sized) else None
 
 
+def is_in_memory(documents: object) -> bool:
+    """Whether the container holds all its documents, so that reading ahead takes no memory."""
+    return isinstance(documents, list | tuple) or (
+        isinstance(documents, Sized) and hasattr(documents, "__array__")
+    )
+
+
 def is_missing(document: object) -> bool:
     if document is None or (isinstance(document, float | np.floating) and document != document):
         return True

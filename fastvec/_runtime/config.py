@@ -96,7 +96,9 @@ def config_context(
     ...     fastvec.CountVectorizer().fit_transform(["red fox", "old fox"]).shape
     (2, 3)
     """
-    token = _overrides.set((_overrides.get() or {}) | _checked(num_threads, num_processes, progress))
+    token = _overrides.set(
+        (_overrides.get() or {}) | _checked(num_threads, num_processes, progress)
+    )
     try:
         yield
     finally:

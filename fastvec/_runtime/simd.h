@@ -586,6 +586,107 @@ static inline FV_SUM_ROWS(fv_sum_rows_neon, float32x4_t, 4, vld1q_f32, vst1q_f32
                           vaddq_f32, vmulq_f32)
 #endif
 
+/* ---- Sifting estimates ---- */
+
+#define FV_SIFT_RUN 128
+
+/* For each i under `count`, a multiple of FV_SIFT_RUN up to 65,536: adds to sums[i], for each of
+ * `depth` columns, column[offset + i] * factor >> 8, and lists the totals that are above `cut` in
+ * `out`, in order, as total << 16 | i. Totals wrap at 16 bits. It leaves `sums` zero, and says how
+ * many it listed. */
+static inline size_t fv_sift_scalar(int16_t *sums, size_t count, const int8_t *const *columns,
+                                    const int16_t *factors, size_t depth, size_t offset,
+                                    int16_t cut, uint32_t *out) {
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint16_t total = (uint16_t)sums[i];
+        for (size_t c = 0; c < depth; c++)
+            total = (uint16_t)(total + (columns[c][offset + i] * factors[c] >> 8));
+        sums[i] = 0;
+        if ((int16_t)total > cut) out[listed++] = (uint32_t)total << 16 | (uint32_t)i;
+    }
+    return listed;
+}
+
+/* Eight vectors of totals stay in registers while the columns are added. `above` gives one bit for
+ * each lane that is above the cut, `spacing` bits apart. */
+#define FV_SIFT(name, type, lanes, spacing, load, store, splat, scaled, add, larger, above)       \
+    size_t name(int16_t *sums, size_t count, const int8_t *const *columns,                        \
+                const int16_t *factors, size_t depth, size_t offset, int16_t cut,                 \
+                uint32_t *out) {                                                                  \
+        size_t listed = 0;                                                                        \
+        type cuts = splat(cut), zero = splat(0);                                                  \
+        for (size_t run = 0; run < count; run += 8 * lanes) {                                     \
+            int16_t *at = sums + run;                                                             \
+            type t0 = load(at), t1 = load(at + lanes), t2 = load(at + 2 * lanes),                 \
+                 t3 = load(at + 3 * lanes), t4 = load(at + 4 * lanes), t5 = load(at + 5 * lanes), \
+                 t6 = load(at + 6 * lanes), t7 = load(at + 7 * lanes);                            \
+            for (size_t c = 0; c < depth; c++) {                                                  \
+                const int8_t *bytes = columns[c] + offset + run;                                  \
+                type factor = splat(factors[c]);                                                  \
+                t0 = add(t0, scaled(bytes, factor));                                              \
+                t1 = add(t1, scaled(bytes + lanes, factor));                                      \
+                t2 = add(t2, scaled(bytes + 2 * lanes, factor));                                  \
+                t3 = add(t3, scaled(bytes + 3 * lanes, factor));                                  \
+                t4 = add(t4, scaled(bytes + 4 * lanes, factor));                                  \
+                t5 = add(t5, scaled(bytes + 5 * lanes, factor));                                  \
+                t6 = add(t6, scaled(bytes + 6 * lanes, factor));                                  \
+                t7 = add(t7, scaled(bytes + 7 * lanes, factor));                                  \
+            }                                                                                     \
+            type most = larger(larger(larger(t0, t1), larger(t2, t3)),                            \
+                               larger(larger(t4, t5), larger(t6, t7)));                           \
+            if (above(most, cuts)) {                                                              \
+                store(at, t0), store(at + lanes, t1), store(at + 2 * lanes, t2);                  \
+                store(at + 3 * lanes, t3), store(at + 4 * lanes, t4), store(at + 5 * lanes, t5);  \
+                store(at + 6 * lanes, t6), store(at + 7 * lanes, t7);                             \
+                for (size_t word = 0; word < 8 * lanes; word += 64 / spacing) {                   \
+                    uint64_t bits = 0;                                                            \
+                    for (size_t lane = 0; lane < 64 / spacing; lane += lanes)                     \
+                        bits |= (uint64_t)above(load(at + word + lane), cuts) << lane * spacing;  \
+                    for (; bits; bits &= bits - 1) {                                              \
+                        size_t i = run + word + fv_lowest_bit(bits) / spacing;                    \
+                        out[listed++] = (uint32_t)(uint16_t)sums[i] << 16 | (uint32_t)i;          \
+                    }                                                                             \
+                }                                                                                 \
+            }                                                                                     \
+            for (int i = 0; i < 8; i++) store(at + i * lanes, zero);                              \
+        }                                                                                         \
+        return listed;                                                                            \
+    }
+
+#ifdef FV_X86
+#define FV_LOAD_128(at) _mm_loadu_si128((const __m128i *)(at))
+#define FV_STORE_128(at, value) _mm_storeu_si128((__m128i *)(at), value)
+#define FV_SCALED_128(at, factor) \
+    _mm_mulhi_epi16(_mm_unpacklo_epi8(zero, _mm_loadl_epi64((const __m128i *)(at))), factor)
+#define FV_ABOVE_128(a, b) _mm_movemask_epi8(_mm_packs_epi16(_mm_cmpgt_epi16(a, b), zero))
+static inline FV_SIFT(fv_sift_sse2, __m128i, 8, 1, FV_LOAD_128, FV_STORE_128, _mm_set1_epi16,
+                      FV_SCALED_128, _mm_add_epi16, _mm_max_epi16, FV_ABOVE_128)
+
+FV_AVX2 __m256i fv_scaled_avx2(const int8_t *bytes, __m256i factor) {
+    __m256i to_high_bytes = _mm256_setr_epi8(-1, 0, -1, 1, -1, 2, -1, 3, -1, 4, -1, 5, -1, 6, -1, 7,
+                                             -1, 8, -1, 9, -1, 10, -1, 11, -1, 12, -1, 13, -1, 14,
+                                             -1, 15);
+    __m256i twice = _mm256_broadcastsi128_si256(FV_LOAD_128(bytes));
+    return _mm256_mulhi_epi16(_mm256_shuffle_epi8(twice, to_high_bytes), factor);
+}
+FV_AVX2 uint32_t fv_above_avx2(__m256i a, __m256i b) {
+    __m256i above = _mm256_cmpgt_epi16(a, b);
+    return (uint32_t)_mm_movemask_epi8(
+        _mm_packs_epi16(_mm256_castsi256_si128(above), _mm256_extracti128_si256(above, 1)));
+}
+#define FV_LOAD_256(at) _mm256_loadu_si256((const __m256i *)(at))
+#define FV_STORE_256(at, value) _mm256_storeu_si256((__m256i *)(at), value)
+FV_AVX2 FV_SIFT(fv_sift_avx2, __m256i, 16, 1, FV_LOAD_256, FV_STORE_256, _mm256_set1_epi16,
+                fv_scaled_avx2, _mm256_add_epi16, _mm256_max_epi16, fv_above_avx2)
+#elif defined(FV_NEON)
+#define FV_SCALED_NEON(at, factor) vqdmulhq_s16(vshll_n_s8(vld1_s8(at), 7), factor)
+#define FV_ABOVE_NEON(a, b) \
+    (vget_lane_u64(vreinterpret_u64_u8(vmovn_u16(vcgtq_s16(a, b))), 0) & 0x0101010101010101)
+static inline FV_SIFT(fv_sift_neon, int16x8_t, 8, 8, vld1q_s16, vst1q_s16, vdupq_n_s16,
+                      FV_SCALED_NEON, vaddq_s16, vmaxq_s16, FV_ABOVE_NEON)
+#endif
+
 /* ---- The choice at run time ---- */
 
 typedef struct {
@@ -599,6 +700,8 @@ typedef struct {
     int rank_limit; /* Past this many keys, a radix sort is quicker than ranking. */
     void (*sum_rows)(const float *, size_t, const int32_t *, const float *, size_t, size_t,
                      float *);
+    size_t (*sift)(int16_t *, size_t, const int8_t *const *, const int16_t *, size_t, size_t,
+                   int16_t, uint32_t *);
 } fv_path;
 
 #ifdef FV_X86
@@ -633,20 +736,17 @@ static inline int fv_wider_paths(void) {
 static inline const fv_path *fv_paths(int *count) {
     static const fv_path paths[] = {
         {"scalar", fv_copy_ascii_scalar, fv_classify_scalar, fv_list_bits_scalar, fv_rank_scalar,
-         fv_murmur_none, 32, fv_sum_rows_scalar},
+         fv_murmur_none, 32, fv_sum_rows_scalar, fv_sift_scalar},
 #ifdef FV_X86
         {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2,
-         fv_murmur_none, 64,
-         fv_sum_rows_sse2},
+         fv_murmur_none, 64, fv_sum_rows_sse2, fv_sift_sse2},
         {"avx2", fv_copy_ascii_sse2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2,
-         fv_murmur_avx2, 128,
-         fv_sum_rows_avx2},
+         fv_murmur_avx2, 128, fv_sum_rows_avx2, fv_sift_avx2},
         {"avx512", fv_copy_ascii_avx512, fv_classify_avx512, fv_list_bits_avx512, fv_rank_avx512,
-         fv_murmur_avx2, 256, fv_sum_rows_avx512},
+         fv_murmur_avx2, 256, fv_sum_rows_avx512, fv_sift_avx2},
 #elif defined(FV_NEON)
         {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon,
-         fv_murmur_neon, 64,
-         fv_sum_rows_neon},
+         fv_murmur_neon, 64, fv_sum_rows_neon, fv_sift_neon},
 #endif
     };
 #ifdef FV_X86

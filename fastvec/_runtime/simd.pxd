@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -23,8 +23,12 @@ cdef extern from "simd.h" nogil:
         void (*sum_rows)(
             const float*, size_t, const int32_t*, const float*, size_t, size_t, float*
         ) noexcept nogil
+        size_t (*sift)(
+            int16_t*, size_t, const int8_t**, const int16_t*, size_t, size_t, int16_t, uint32_t*
+        ) noexcept nogil
 
     enum:
+        SIFT_RUN "FV_SIFT_RUN"
         PANEL_FLOATS "FV_PANEL_WIDTH"
 
     const Path* usable_paths "fv_paths" (int* count)

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 _ENTRIES_PER_TASK = 1 << 18
 
 
-def row_slices(indptr: NDArray[np.int64]) -> list[slice]:
-    """Cut the rows into runs that hold about the same number of entries."""
-    cuts = indptr.searchsorted(np.arange(_ENTRIES_PER_TASK, indptr[-1], _ENTRIES_PER_TASK))
+def row_slices(indptr: NDArray[np.int64], size: int = _ENTRIES_PER_TASK) -> list[slice]:
+    """Cut the rows into runs that hold about `size` entries each."""
+    cuts = indptr.searchsorted(np.arange(size, indptr[-1], size))
     edges = sorted({0, *cuts.tolist(), len(indptr) - 1})
     return [slice(start, stop) for start, stop in pairwise(edges)]
 

@@ -13,6 +13,7 @@ from fastvec._documents.containers import (
     block_size,
     count_documents,
     fill_in_place,
+    is_in_memory,
     open_documents,
 )
 from fastvec._documents.python_steps import Prepared, PythonSteps
@@ -30,7 +31,9 @@ if TYPE_CHECKING:
 # around each one costs nothing. A chunk's rows still fit the second-level cache.
 SMALLEST_CHUNK = 1 << 15
 LARGEST_CHUNK = 1 << 19
-_LONG_DOCUMENT = 8  # Largest chunks. Joining the segments of a shorter one costs more than it gives.
+_LONG_DOCUMENT = (
+    8  # Largest chunks. Joining the segments of a shorter one costs more than it gives.
+)
 
 _IN_PLACE = (ArrowStrings, Utf8Block)
 
@@ -103,7 +106,7 @@ def _gather(
                     largest = max(LARGEST_CHUNK // effort, SMALLEST_CHUNK)
                     tasks = _cut(analysis, chunk, largest) if segments else [chunk]
                     # Text that the user holds anyway is no reason to read less far ahead.
-                    held = analysis.takes_str and count_documents(documents) is not None
+                    held = analysis.takes_str and is_in_memory(documents)
                     for task in tasks:
                         task.cost, task.nbytes = task.size * effort, min(task.size, largest)
                     if not held:

@@ -77,10 +77,10 @@ def test_columns_with_no_text():
     assert_as_list(pa.chunked_array([], pa.string()), [])
 
 
-def test_a_null_never_reaches_the_users_code():
+def test_the_users_code_gets_strings_and_none():
     seen = []
     HashingVectorizer(analyzer=lambda text: seen.append(text) or []).transform(pa.array(EDGES))
-    assert seen == [text for text in EDGES if text is not None]
+    assert seen == EDGES
 
 
 def test_buffers_are_released():

@@ -2,8 +2,10 @@
 
 import re
 import threading
+from itertools import chain, repeat
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.feature_extraction import text as sklearn_text
 from support import assert_finds, assert_identical, assert_matches, noise, prose, terms_of
@@ -56,6 +58,85 @@ def test_an_analyzer_may_return_any_iterable(container):
 )
 def test_the_users_first_step_may_take_any_object(parameters):
     assert terms_of([{"word": "aa"}, None], **parameters) == [{"aa": 1}, {}]
+
+
+def polars_series(*arguments):
+    return pytest.importorskip("polars").Series(*arguments)
+
+
+ITEMS = {
+    "missing values": lambda: ["aa", None, float("nan"), pd.NA, pd.NaT],
+    "one column": lambda: np.array([["aa"], ["bb"]]),
+    "one column of objects": lambda: np.array([["aa"], [None]], object),
+    "NumPy strings": lambda: np.array(["aa", "bb"]),
+    "masked": lambda: np.ma.masked_equal(np.array(["aa", "bb"]), "bb"),
+    "records": lambda: np.array([("aa",), ("bb",)], [("text", object)]),
+    "pandas numbers": lambda: pd.Series([1, 2]),
+    "pandas nullable": lambda: pd.Series([1, None], dtype="Int64"),
+    "pandas strings": lambda: pd.Series(["aa", None], dtype="string"),
+    "pandas dates": lambda: pd.Series(pd.to_datetime(["2020-01-01", None])),
+    "pandas index": lambda: pd.MultiIndex.from_tuples([("aa", 1), ("bb", 2)]),
+    "polars strings": lambda: polars_series(["aa", None]),
+    "polars lists": lambda: polars_series([["aa"], None]),
+    "polars struct of one": lambda: polars_series([{"text": "aa"}, {"text": None}]),
+    "polars struct of two": lambda: polars_series([{"id": 1, "text": "aa"}, None]),
+}
+
+
+@pytest.mark.parametrize("items", ITEMS)
+@pytest.mark.parametrize("role", ["preprocessor", "tokenizer", "analyzer", "decode"])
+@pytest.mark.filterwarnings("ignore:The parameter")
+def test_a_callable_gets_each_item_as_scikit_learn_hands_it_over(items, role):
+    def seen_by(cls):
+        def step(item):
+            seen.append((type(item), repr(item)))
+            return ["aa"] if role in ("tokenizer", "analyzer") else "aa"
+
+        seen, vectorizer = [], cls(lowercase=False)
+        setattr(vectorizer, role, step)
+        return vectorizer.fit_transform(ITEMS[items]()).toarray().tolist(), seen
+
+    assert seen_by(CountVectorizer) == seen_by(sklearn_text.CountVectorizer)
+
+
+def test_a_missing_value_is_empty_where_scikit_learn_has_no_result():
+    documents = ["aa", None, np.nan]
+    assert terms_of(documents, preprocessor=str.upper) == [{"AA": 1}, {}, {}]
+    assert terms_of(documents, preprocessor=lambda text: text) == [{"aa": 1}, {}, {}]
+    filled = terms_of(documents, preprocessor=lambda text: text or "missing")
+    assert filled == [{"aa": 1}, {"missing": 1}, {}]
+
+
+def test_a_column_of_arrow_structs_reaches_a_callable_as_dicts():
+    column = pytest.importorskip("pyarrow").array([{"id": 1, "text": "aa"}, None])
+    assert terms_of(column, preprocessor=lambda row: row["text"]) == [{"aa": 1}, {}]
+
+
+@pytest.mark.parametrize("cls", [CountVectorizer, HashingVectorizer, CooccurrenceVectorizer])
+@pytest.mark.parametrize("parameters", [{}, {"tokenizer": str.split}, {"analyzer": str.split}])
+@pytest.mark.parametrize("bad", [7, b"\xff"], ids=["on the calling thread", "in a kernel"])
+@pytest.mark.parametrize("progress", [False, True])
+@pytest.mark.filterwarnings("ignore:The parameter")
+def test_a_failed_call_closes_what_it_opened(cls, parameters, bad, progress):
+    class Corpus:
+        def __iter__(self):
+            try:
+                yield from chain(["aa"], [bad], repeat("bb cc"))
+            finally:
+                closed.append(True)
+
+    closed = []
+    with config_context(progress=progress), pytest.raises((TypeError, ValueError)) as caught:
+        cls(**parameters).fit_transform(Corpus())
+    assert caught.tb is not None  # Its frames still hold the iterator.
+    assert closed
+
+
+def test_a_failed_call_leaves_the_users_own_iterator_open():
+    documents = (text for text in ["aa", 7, "bb"])
+    with pytest.raises(TypeError):
+        CountVectorizer().fit(documents)
+    assert list(documents) == ["bb"]
 
 
 @pytest.mark.parametrize("cls", [CountVectorizer, HashingVectorizer, CooccurrenceVectorizer])

@@ -117,6 +117,24 @@ static int sum_rows_agrees(void) {
     return !memcmp(expected, found, sizeof found);
 }
 
+static int sift_agrees(void) {
+    enum { COUNT = 3 * FV_SIFT_RUN, DEPTH = 5 };
+    int8_t bytes[DEPTH][COUNT + 9];
+    const int8_t *columns[DEPTH] = {bytes[3], bytes[1], bytes[0], bytes[4], bytes[2]};
+    int16_t sums[2][COUNT], factors[DEPTH];
+    int16_t cut = (int16_t)(random32() % 2 ? random32() : 32767 - random32() % 600);
+    uint32_t out[2][COUNT];
+    size_t count = random32() % 4 * FV_SIFT_RUN, depth = random32() % (DEPTH + 1);
+    size_t offset = random32() % 10, listed;
+    randomize((uint8_t *)bytes, sizeof bytes);
+    randomize((uint8_t *)factors, sizeof factors);
+    randomize((uint8_t *)sums[0], sizeof sums[0]);
+    memcpy(sums[1], sums[0], sizeof sums[0]);
+    listed = scalar->sift(sums[0], count, columns, factors, depth, offset, cut, out[0]);
+    return listed == vector->sift(sums[1], count, columns, factors, depth, offset, cut, out[1]) &&
+           !memcmp(out[0], out[1], 4 * listed) && !memcmp(sums[0], sums[1], sizeof sums[0]);
+}
+
 #define CHECK(agrees)                                                           \
     for (int round = 0; round < ROUNDS; round++)                                \
         if (!agrees()) {                                                        \
@@ -134,6 +152,7 @@ int main(void) {
         CHECK(rank_agrees)
         CHECK(murmur_agrees)
         CHECK(sum_rows_agrees)
+        CHECK(sift_agrees)
         printf("%s agrees with %s\n", vector->name, scalar->name);
     }
     return count > 1 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,5 +1,6 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 import pytest
 from support import assert_identical, prose
@@ -39,6 +40,12 @@ def test_a_context_is_for_its_own_block_and_thread():
     assert thread_count() == 8
 
 
+def test_set_config_in_a_copied_context_stays_there():
+    with config_context(num_threads=3):
+        copy_context().run(set_config, num_threads=5)
+        assert thread_count() == 3
+
+
 def test_a_context_ends_on_an_error():
     with pytest.raises(KeyError), config_context(num_threads=3):
         raise KeyError
@@ -68,9 +75,10 @@ def test_the_default_follows_cpu_affinity(monkeypatch):
 
 
 @pytest.mark.parametrize("bad", [0, -1, 1.5, "2", True])
-def test_a_bad_thread_count_is_refused(bad):
-    with pytest.raises(ValueError, match="num_threads must be"):
-        set_config(num_threads=bad)
+@pytest.mark.parametrize("name", ["num_threads", "num_processes"])
+def test_a_bad_count_is_refused(bad, name):
+    with pytest.raises(ValueError, match=f"{name} must be"):
+        set_config(**{name: bad})
 
 
 def test_a_bad_setting_changes_nothing():

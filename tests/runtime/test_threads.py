@@ -1,12 +1,14 @@
 import _thread
 import threading
+import time
 from itertools import count, islice
+from types import SimpleNamespace
 
 import pytest
 from support import no_thread_left_over
 
 from fastvec import config_context
-from fastvec._runtime.threads import PerThread, ThreadPool
+from fastvec._runtime.threads import READ_AHEAD_BYTES, PerThread, ThreadPool
 
 PATIENCE = 20  # Seconds. Only a failing test waits this long.
 
@@ -58,6 +60,36 @@ def test_only_the_caller_reads_tasks_and_never_far_ahead():
         assert list(islice(pool.map(abs, endless()), 100)) == list(range(100))
     assert set(readers) == {threading.get_ident()}
     assert len(readers) < 120
+
+
+def test_reading_ahead_has_a_budget_in_bytes():
+    def tasks():
+        for number in range(100):
+            ahead.append(number - len(done))
+            yield SimpleNamespace(nbytes=READ_AHEAD_BYTES // 4)
+
+    ahead, done = [], []
+    with config_context(num_threads=64), ThreadPool() as pool:
+        for result in pool.map(id, tasks()):
+            done.append(result)  # noqa: PERF402
+    assert max(ahead) == 4
+
+
+def test_little_work_gets_few_threads():
+    def work(_):
+        time.sleep(0.001)
+        return threading.get_ident()
+
+    with config_context(num_threads=64), ThreadPool() as pool:
+        used = set(pool.map(work, [SimpleNamespace(cost=2000)] * 100))
+    assert len(used) <= 3
+
+
+def test_a_generator_of_tasks_is_closed_with_the_pool():
+    tasks = (task for task in count())
+    with pytest.raises(ZeroDivisionError), ThreadPool() as pool:
+        pool.run(lambda task: 1 / task, tasks)
+    assert next(tasks, None) is None
 
 
 def test_the_earliest_tasks_error_is_raised():
