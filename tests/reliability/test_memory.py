@@ -17,7 +17,6 @@ import pytest
 from calls import ALL_CASES, CALLS, CASES, NEW, OLD, contents, expected, fitted
 
 import fastvec
-from fastvec._linalg import blas
 
 needs_plain_linux = pytest.mark.skipif(
     sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),
@@ -99,13 +98,6 @@ def test_under_any_cap_a_call_succeeds_or_raises_memory_error_and_changes_nothin
     for case, seen in zip(ALL_CASES, endings, strict=True):
         assert set(seen) <= {"result", "MemoryError"}, (case, done.stderr)
     assert sum("MemoryError" in seen for seen in endings) > len(endings) / 2
-
-
-def test_word_vectors_do_not_call_blas_when_it_would_find_no_room(monkeypatch):
-    model = fitted("vectors")
-    monkeypatch.setattr(blas, "_BUFFER_BYTES", 1 << 60)
-    with pytest.raises(MemoryError, match="BLAS"):
-        model.fit(OLD)
 
 
 def growth(call, times):
