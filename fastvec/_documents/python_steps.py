@@ -8,7 +8,6 @@ from types import BuiltinFunctionType, MethodDescriptorType
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer
 
 from fastvec._documents.containers import Takes as Takes
 from fastvec._documents.containers import is_missing
@@ -153,6 +152,9 @@ def _convert(result: Any, to_text: bool) -> Prepared:
 
 
 def _decoder(reading: Reading) -> Callable[[object, int], object]:
+    # Here, so that a worker process starts without scikit-learn, which takes a second to import.
+    from sklearn.feature_extraction.text import CountVectorizer
+
     input, encoding, decode_error, override = reading
     if override is not None:
         return lambda document, _: override(document)

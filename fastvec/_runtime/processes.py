@@ -22,21 +22,54 @@ Result = TypeVar("Result")
 _TASK_SECONDS = 0.05  # Long beside the cost of sending a task, short beside a job worth sending.
 _LARGEST_TASK = 1 << 18  # Characters.
 _ITEM_SIZE = 32  # What an item weighs beside its characters.
-_TASKS_PER_PROCESS = 3
+_TASKS_PER_PROCESS = 2  # As many as loky's queue takes.
 _SMALL_PICKLE = 1 << 16  # A larger function is sent only to a worker that turns out to lack it.
 _IDLE_SECONDS = 300
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 _in_use = threading.Lock()  # The workers serve one call at a time.
-_warm: dict[tuple[object, ...], Any] = {}  # At most one executor, by what its workers began with.
+_warm: dict[tuple[object, ...], "_Workers"] = {}  # At most one set, by what it began with.
 _known: dict[bytes, Callable[[Any, int], Any]] = {}  # In a worker: the last function, by digest.
+
+
+class _Workers:
+    """Processes apart from those that `joblib.Parallel` reuses, which killing must not disturb."""
+
+    def __init__(self, count: int) -> None:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        threads = str(max(thread_count() // count, 1))
+        limits = {name: os.environ.get(name, threads) for name in _THREAD_LIMITS}
+        self.count = count
+        self._executor = ProcessPoolExecutor(count, timeout=_IDLE_SECONDS, env=limits)
+        self._last: Future[Any] | None = None
+
+    def submit(self, function: Callable[..., Result], *arguments: object) -> Future[Result]:
+        self._last = future = self._executor.submit(function, *arguments)
+        return future
+
+    def answer(self) -> bool:
+        """Whether they still work. One may have been killed while it was idle."""
+        try:
+            return self.submit(bool, True).result()
+        except BrokenExecutor:
+            return False
+
+    def kill(self) -> None:
+        # loky's own thread fails if it is told this before it has queued every task.
+        deadline = time.monotonic() + _TASK_SECONDS * 5
+        while self._last and not (self._last.running() or self._last.done()):
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.001)
+        self._executor.shutdown(kill_workers=True)
 
 
 class _Task(NamedTuple):
     first: int
     items: list[Any]
     size: int
-    future: "Future[tuple[list[Any], float] | None]"
+    future: Future[tuple[list[Any], float] | None]
 
 
 def may_use_processes() -> bool:
@@ -60,20 +93,20 @@ def map_in_processes(
             yield function(item, position)
         return
     try:
-        pickled, count = _pickled(function), process_count()
-        with _executor(count) as executor:
-            yield from _map(executor, count, pickled, items)
+        pickled = _pickled(function)
+        with _workers(process_count()) as workers:
+            yield from _map(workers, pickled, items)
     finally:
         _in_use.release()
 
 
-def _map(executor: Any, count: int, pickled: bytes, items: Iterator[Any]) -> Iterator[Any]:
-    send = partial(executor.submit, _run_task, hashlib.sha256(pickled).digest())
+def _map(workers: _Workers, pickled: bytes, items: Iterator[Any]) -> Iterator[Any]:
+    send = partial(workers.submit, _run_task, hashlib.sha256(pickled).digest())
     at_first = pickled if len(pickled) <= _SMALL_PICKLE else None
     tasks: deque[_Task] = deque()
     position, budget = 0, 1.0
     while True:
-        while len(tasks) < _TASKS_PER_PROCESS * count:
+        while len(tasks) < _TASKS_PER_PROCESS * workers.count:
             taken, size = _take(items, budget)
             if not taken:
                 break
@@ -89,6 +122,7 @@ def _map(executor: Any, count: int, pickled: bytes, items: Iterator[Any]) -> Ite
                 f"Documents {task.first} to {task.first + len(task.items) - 1} cannot be pickled "
                 "for a worker process. Set num_processes=1."
             ) from error
+        assert outcome is not None
         results, seconds = outcome
         # Tasks grow only so fast, because a few quick items say little about the rest.
         budget = min(task.size * _TASK_SECONDS / (seconds + 1e-6), 8 * task.size, _LARGEST_TASK)
@@ -106,31 +140,24 @@ def _take(items: Iterator[Item], budget: float) -> tuple[list[Item], int]:
 
 
 @contextmanager
-def _executor(count: int) -> Iterator[Any]:
-    """Workers that stay warm after a call that ends well, and are killed after any other.
-
-    They are not those that `joblib.Parallel` reuses, so that this disturbs none of the user's work.
-    """
-    from joblib.externals.loky import ProcessPoolExecutor
-
+def _workers(count: int) -> Iterator[_Workers]:
+    """Workers that stay warm after a call that ends well, and are killed after any other."""
     state = (count, os.getpid(), os.getcwd(), *sys.path)
-    executor = _warm.pop(state, None)
-    _warm.clear()  # An executor that is dropped ends its workers.
-    if executor is None:
-        threads = str(max(thread_count() // count, 1))
-        limits = {name: os.environ.get(name, threads) for name in _THREAD_LIMITS}
-        executor = ProcessPoolExecutor(count, timeout=_IDLE_SECONDS, env=limits)
+    workers = _warm.pop(state, None)
+    _warm.clear()  # An executor that is dropped ends its processes.
+    if workers is None or not workers.answer():
+        workers = _Workers(count)
     try:
-        yield executor
+        yield workers
     except BaseException as error:
-        executor.shutdown(kill_workers=True)
+        workers.kill()
         if isinstance(error, BrokenExecutor):
             raise RuntimeError(
                 "A worker process ended without finishing its documents. It may have crashed, or "
                 "been killed for using too much memory. Try fewer num_processes, or 1."
             ) from error
         raise
-    _warm[state] = executor
+    _warm[state] = workers
 
 
 def _pickled(function: Callable[..., object]) -> bytes:
