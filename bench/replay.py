@@ -142,7 +142,7 @@ def _replay(call: Callable[[], object], cores: int) -> Steps:
 
     with (
         fastvec.config_context(num_threads=cores),
-        mock.patch.object(threads, "get_ident", lambda: clock.thread),
+        mock.patch.multiple(threads, get_ident=lambda: clock.thread),
         mock.patch.multiple(
             threads.ThreadPool,
             __init__=init,

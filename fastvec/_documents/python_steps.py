@@ -54,7 +54,7 @@ class PythonSteps:
         self.steps, self.takes, self.gives_text = steps, takes, gives_text
         self._decode = _decoder(reading) if reading else None
         self._users_decode = reading is not None and reading.override is not None
-        self._gives: type[Prepared] = str if gives_text else list
+        self._gives: Callable[[], Prepared] = str if gives_text else list
         self._ready: type | None = None  # The type of a document that needs no decoding.
         if reading is None or reading.passes_strings:
             self._ready = list if takes == "tokens" else str

@@ -9,8 +9,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,10 +22,12 @@ Result = TypeVar("Result")
 
 _TASK_SECONDS = 0.05  # Long beside the cost of sending a task, short beside a job worth sending.
 _LARGEST_TASK = 1 << 18  # Characters.
+_READ_AHEAD = 1 << 20  # Characters for each process.
 _ITEM_SIZE = 32  # What an item weighs beside its characters.
 _TASKS_PER_PROCESS = 2  # As many as loky's queue takes.
 _SMALL_PICKLE = 1 << 16  # A larger function is sent only to a worker that turns out to lack it.
 _IDLE_SECONDS = 300
+_WAIT_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits.
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 _in_use = threading.Lock()  # The workers serve one call at a time.
@@ -57,7 +60,7 @@ class _Workers:
 
     def kill(self) -> None:
         # loky's own thread fails if it is told this before it has queued every task.
-        deadline = time.monotonic() + _TASK_SECONDS * 5
+        deadline = time.monotonic() + _WAIT_SECONDS * 5
         while self._last and not (self._last.running() or self._last.done()):
             if time.monotonic() > deadline:
                 break
@@ -65,11 +68,28 @@ class _Workers:
         self._executor.shutdown(kill_workers=True)
 
 
-class _Task(NamedTuple):
+class _Outcome(NamedTuple):
+    results: list[Any]
+    seconds: float
+
+
+@dataclass
+class _Task:
     first: int
     items: list[Any]
     size: int
-    future: Future[tuple[list[Any], float] | None]
+    future: Future[_Outcome | None]
+
+    def results(self) -> list[Any]:
+        try:
+            outcome = self.future.result()
+        except pickle.PicklingError as error:
+            raise TypeError(
+                f"Documents {self.first} to {self.first + len(self.items) - 1} cannot be pickled "
+                "for a worker process. Set num_processes=1."
+            ) from error
+        assert outcome is not None
+        return outcome.results
 
 
 def may_use_processes() -> bool:
@@ -103,30 +123,34 @@ def map_in_processes(
 def _map(workers: _Workers, pickled: bytes, items: Iterator[Any]) -> Iterator[Any]:
     send = partial(workers.submit, _run_task, hashlib.sha256(pickled).digest())
     at_first = pickled if len(pickled) <= _SMALL_PICKLE else None
-    tasks: deque[_Task] = deque()
-    position, budget = 0, 1.0
+    tasks: deque[_Task] = deque()  # In order. Those that have ended wait here for a slower one.
+    running: dict[Future[_Outcome | None], _Task] = {}
+    position, held, budget = 0, 0, 1.0
     while True:
-        while len(tasks) < _TASKS_PER_PROCESS * workers.count:
+        while len(running) < _TASKS_PER_PROCESS * workers.count and (
+            held < _READ_AHEAD * workers.count or len(tasks) < workers.count
+        ):
             taken, size = _take(items, budget)
             if not taken:
                 break
-            tasks.append(_Task(position, taken, size, send(at_first, position, taken)))
-            position += len(taken)
+            tasks.append(task := _Task(position, taken, size, send(at_first, position, taken)))
+            running[task.future] = task
+            position, held = position + len(taken), held + size
         if not tasks:
             return
-        task = tasks.popleft()
-        try:
-            outcome = task.future.result() or send(pickled, task.first, task.items).result()
-        except pickle.PicklingError as error:
-            raise TypeError(
-                f"Documents {task.first} to {task.first + len(task.items) - 1} cannot be pickled "
-                "for a worker process. Set num_processes=1."
-            ) from error
-        assert outcome is not None
-        results, seconds = outcome
-        # Tasks grow only so fast, because a few quick items say little about the rest.
-        budget = min(task.size * _TASK_SECONDS / (seconds + 1e-6), 8 * task.size, _LARGEST_TASK)
-        yield from results
+        for future in wait(running, _WAIT_SECONDS, FIRST_COMPLETED).done:
+            task = running.pop(future)
+            if future.exception() is not None:
+                continue  # It is raised in its turn.
+            if (outcome := future.result()) is None:
+                task.future = send(pickled, task.first, task.items)
+                running[task.future] = task
+            else:  # Tasks grow only so fast, because a few quick items say little about the rest.
+                growth = min(_TASK_SECONDS / (outcome.seconds + 1e-6), 8)
+                budget = min(task.size * growth, _LARGEST_TASK)
+        while tasks and tasks[0].future not in running:
+            held -= tasks[0].size
+            yield from tasks.popleft().results()
 
 
 def _take(items: Iterator[Item], budget: float) -> tuple[list[Item], int]:
@@ -179,8 +203,8 @@ def _pickled(function: Callable[..., object]) -> bytes:
 
 def _run_task(
     digest: bytes, pickled: bytes | None, first: int, items: list[Any]
-) -> tuple[list[Any], float] | None:
-    """In a worker: the results and the seconds that they took, or None to ask for the function."""
+) -> _Outcome | None:
+    """In a worker: run the function, or return None to ask for it."""
     if digest not in _known:
         if pickled is None:
             return None
@@ -192,7 +216,7 @@ def _run_task(
             results = list(map(_known[digest], items, range(first, first + len(items))))
     except Exception as error:
         raise _sendable(error)  # noqa: B904
-    return results, time.perf_counter() - start
+    return _Outcome(results, time.perf_counter() - start)
 
 
 def _sendable(error: Exception) -> Exception:

@@ -144,7 +144,7 @@ def test_an_error_that_cannot_be_pickled_still_arrives():
 
 def test_what_cannot_be_pickled_is_explained():
     words = (word for word in ["aa"])
-    with pytest.raises(TypeError, match="cannot be sent to worker processes.*generator"):
+    with pytest.raises(TypeError, match=r"cannot be sent to worker processes.*generator"):
         CountVectorizer(analyzer=lambda _: words).fit(["aa", "bb"])
     with pytest.raises(TypeError, match="Documents 1 to 1 cannot be pickled"):
         CountVectorizer(analyzer=lambda item: item).fit([["aa"], words])

@@ -71,7 +71,7 @@ def test_reading_ahead_has_a_budget_in_bytes():
     ahead, done = [], []
     with config_context(num_threads=64), ThreadPool() as pool:
         for result in pool.map(id, tasks()):
-            done.append(result)  # noqa: PERF402
+            done.append(result)
     assert max(ahead) == 4
 
 
