@@ -1,7 +1,11 @@
-"""Pictures of words, drawn with matplotlib."""
+"""Pictures of words, drawn with matplotlib, which the ``plot`` extra brings.
+
+matplotlib's own font covers Latin, Greek and Cyrillic. For Chinese, Hindi and most other scripts,
+first name an installed font that has them: ``matplotlib.rcParams["font.family"] = "Noto Sans SC"``.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,16 +17,21 @@ from sklearn.preprocessing import normalize
 from fastvec._matrix.validation import checked_cooccurrence, checked_csr
 from fastvec._runtime.extras import import_extra
 from fastvec._similarity.ranking import largest
+from fastvec.association import MatrixLike
+from fastvec.cooccurrence import CooccurrenceVectorizer
 from fastvec.word_vectors import WordVectors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["heat_map", "word_map"]
+__all__ = ["heat_map", "keywords", "word_map"]
 
 _DEFAULT_WORDS = 30
 _MOST_WORDS = 500
 _MOST_WORDS_WITH_NUMBERS = 15
+_MOST_GROUPS = 60
+_MOST_PANELS_IN_A_ROW = 4
+_MOST_INCHES = 200
 _HIGHEST_LINEAR = 100
 _LONGEST_LABEL = 30
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])
@@ -34,7 +43,11 @@ _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def heat_map(
-    matrix: Any, vectorizer: Any, words: Iterable[str] | None = None, *, ax: "Axes | None" = None
+    matrix: MatrixLike,
+    vectorizer: CooccurrenceVectorizer,
+    words: Iterable[str] | None = None,
+    *,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw how much each of some words occurs with each other.
 
@@ -54,12 +67,20 @@ def heat_map(
     Returns
     -------
     matplotlib Axes
+        Save the picture with ``.figure.savefig(path)``.
+
+    Examples
+    --------
+    >>> from fastvec import CooccurrenceVectorizer, plot
+    >>> counter = CooccurrenceVectorizer(window=2)
+    >>> counts = counter.fit_transform(["a cup of hot tea", "a cup of hot milk"])
+    >>> plot.heat_map(counts, counter, ["cup", "hot", "tea"]).figure.savefig("counts.png")
     """
     counts, vocabulary = checked_cooccurrence(matrix, vectorizer)
     rows = _choose(words, vocabulary, vectorizer.term_counts_)
     cells, labels = counts[rows][:, rows].toarray(), _labels(vocabulary[rows])
     side = max(4.5, min(1.5 + 0.22 * len(rows), 40))
-    ax = ax or _new_axes(side + 1, side)
+    ax = ax or _new_panels(1, side + 1, side)[0]
     # On a linear scale, the few huge counts of real text would leave every other cell white.
     highest = float(cells.max()) or 1
     scale = "symlog" if highest > _HIGHEST_LINEAR else "linear"
@@ -77,7 +98,11 @@ def heat_map(
 
 
 def word_map(
-    matrix: Any, vectorizer: Any, words: Iterable[str] | None = None, *, ax: "Axes | None" = None
+    matrix: MatrixLike,
+    vectorizer: WordVectors | CooccurrenceVectorizer,
+    words: Iterable[str] | None = None,
+    *,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw some words on a plane, so that words with like vectors are near each other.
 
@@ -97,6 +122,14 @@ def word_map(
     Returns
     -------
     matplotlib Axes
+        Save the picture with ``.figure.savefig(path)``.
+
+    Examples
+    --------
+    >>> from fastvec import WordVectors, plot
+    >>> documents = ["we drink hot tea", "we drink hot milk", "the dog ran off", "the cat ran off"]
+    >>> wv = WordVectors(n_components=4, min_count=1).fit(documents)
+    >>> plot.word_map(wv.vectors_, wv, ["tea", "milk", "dog", "cat"]).figure.savefig("map.png")
     """
     if isinstance(vectorizer, WordVectors):
         vocabulary, frequencies = vectorizer.words_, vectorizer.frequencies_
@@ -113,7 +146,7 @@ def word_map(
     if len(rows) < 2:
         raise ValueError("A map needs at least two words.")
     points, shares = _plane(checked_csr(table[rows]))
-    ax = ax or _new_axes(7, 5.5)
+    ax = ax or _new_panels(1, 7, 5.5)[0]
     ax.scatter(points[:, 0], points[:, 1], s=16)
     ax.margins(0.12)
     ax.set_aspect("equal", adjustable="datalim")
@@ -122,6 +155,59 @@ def word_map(
     ax.set_ylabel(f"second component ({shares[1]:.0%})")
     _label_points(ax, points, _labels(vocabulary[rows]))
     return ax
+
+
+def keywords(
+    found: Mapping[Any, Sequence[tuple[str, float]]], *, ax: "Axes | Sequence[Axes] | None" = None
+) -> "Axes":
+    """Draw each group's keywords as bars, in a panel of its own.
+
+    Each panel has its own scale, because a larger group gets larger scores.
+
+    Parameters
+    ----------
+    found : mapping
+        For each label its (term, score) pairs, as `fastvec.keywords` gives them. Up to 60 groups,
+        with up to 500 terms each.
+    ax : matplotlib Axes or sequence of them, optional
+        Where to draw, one for each group. By default, a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The first panel. Save the picture with ``.figure.savefig(path)``, and find the other panels
+        in ``.figure.axes``.
+
+    Examples
+    --------
+    >>> from fastvec import CountVectorizer, keywords, plot
+    >>> counter = CountVectorizer()
+    >>> counts = counter.fit_transform(["the sea, the whale, the sea", "the ball and the dance"])
+    >>> found = keywords(counts, counter, ["Melville", "Austen"])
+    >>> plot.keywords(found).figure.savefig("keywords.png")
+    """
+    if not isinstance(found, Mapping):
+        raise TypeError(f"Expected what fastvec.keywords returns; got {type(found).__name__}.")
+    longest = max(map(len, found.values()), default=0)
+    if not 1 <= len(found) <= _MOST_GROUPS or longest > _MOST_WORDS:
+        raise ValueError(
+            f"Choose from 1 to {_MOST_GROUPS} groups of up to {_MOST_WORDS} terms to draw; got "
+            f"{len(found):,} of up to {longest:,}."
+        )
+    if ax is None:
+        panels = _new_panels(len(found), width=3.2, height=0.9 + 0.21 * longest)
+    elif len(panels := list(np.ravel(np.array(ax, object)))) != len(found):
+        raise ValueError(
+            f"ax must hold one Axes for each of {len(found)} groups; got {len(panels)}."
+        )
+    for number, (panel, (label, terms)) in enumerate(zip(panels, found.items(), strict=True)):
+        panel.barh(range(len(terms)), [score for _, score in terms], color=f"C{number % 10}")
+        panel.set_yticks(range(len(terms)), _labels(term for term, _ in terms), **_LITERAL)
+        panel.set_title(_labels([str(label)])[0], loc="left", **_LITERAL)
+        panel.set(xlabel="log-likelihood", xlim=(0, None), ylim=(max(longest, 1) - 0.4, -0.6))
+        panel.tick_params(axis="y", length=0)
+        panel.spines[["top", "right"]].set_visible(False)
+    return panels[0]
 
 
 def _choose(
@@ -183,6 +269,11 @@ def _short(value: float) -> str:
     return f"{value:.0f}" if value >= 10 else f"{round(float(value), 2):.2g}"
 
 
-def _new_axes(width: float, height: float) -> "Axes":
+def _new_panels(count: int, width: float, height: float) -> list["Axes"]:
+    """A new figure's panels, in even rows. Each is about this wide and high, in inches."""
     pyplot = import_extra("matplotlib.pyplot", extra="plot", purpose="fastvec.plot")
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    rows = -(-count // _MOST_PANELS_IN_A_ROW)
+    columns = -(-count // rows)
+    size = columns * width, min(rows * height, _MOST_INCHES)
+    figure = pyplot.figure(figsize=size, layout="constrained")
+    return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]

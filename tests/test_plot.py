@@ -12,7 +12,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
 from fastvec import CooccurrenceVectorizer, WordVectors
-from fastvec.plot import heat_map, word_map
+from fastvec.plot import heat_map, keywords, word_map
 
 DOCUMENTS = ["hot tea pot tea", "hot dog", "wet dog ran"]
 
@@ -83,3 +83,24 @@ def test_without_matplotlib_the_message_has_the_install_command(counted, monkeyp
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=r"fastvec\[plot\]"):
         heat_map(*counted)
+
+
+def test_keywords_are_bars_from_the_top_down_in_a_panel_for_each_group():
+    found = {"Ann": [("sea", 9.0), ("$x^$", 4.0)], 1851: [("ball", 2.0)], "$^$\n": []}
+    panels = Figure().subplots(1, 3)
+    assert keywords(found, ax=panels) is panels[0]
+    assert [panel.get_title("left") for panel in panels] == ["Ann", "1851", "$^$\\n"]
+    for panel, terms in zip(panels, found.values(), strict=True):
+        widths = [bar.get_width() for bar in panel.patches]
+        assert list(zip(texts(panel.get_yticklabels()), widths, strict=True)) == terms
+        assert panel.yaxis_inverted()
+    panels[0].figure.savefig(io.BytesIO(), format="svg")
+
+
+@pytest.mark.parametrize(
+    ("found", "message"),
+    [({}, "from 1 to 60"), (dict.fromkeys(range(61), ()), "got 61"), ({1: [], 2: []}, "each of 2")],
+)
+def test_keywords_that_cannot_be_drawn_are_refused(found, message, ax):
+    with pytest.raises(ValueError, match=message):
+        keywords(found, ax=ax)
