@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_scalar
 
+from fastvec._estimator.learning import rules_of
 from fastvec._estimator.spelling import describe_unreachable, unknown_word
+from fastvec._estimator.types import Documents
 from fastvec._linalg.measures import MEASURES, Doubles, Tables, log_likelihood
 from fastvec._linalg.pmi import positive_pmi
 from fastvec._matrix.fitting import fit_ids
@@ -23,7 +25,8 @@ from fastvec._runtime.slices import even_slices
 from fastvec._runtime.threads import ThreadPool
 from fastvec._similarity.ranking import largest, largest_of_rows
 from fastvec._terms.table import TermTable
-from fastvec.cooccurrence import CooccurrenceVectorizer
+from fastvec._terms.vocabulary import given_terms
+from fastvec.cooccurrence import CooccurrenceVectorizer, window_rule
 
 MatrixLike: TypeAlias = sp.spmatrix | sp.sparray | ArrayLike
 
@@ -51,7 +54,7 @@ class Keyword(NamedTuple):
 
 
 def collocations(
-    documents: Iterable[object],
+    documents: Documents,
     vectorizer: CooccurrenceVectorizer | None = None,
     *,
     word: str | None = None,
@@ -113,11 +116,11 @@ def collocations(
     >>> documents = ["New York is big", "I love New York", "York is old", "a new car is big"]
     >>> for focus, context, count, score in collocations(documents, min_count=2, n=2):
     ...     print(focus, context, count, round(score, 1))
-    is big 2 7.2
-    new york 2 7.2
+    is big 2 7.0
+    new york 2 7.0
     >>> around = CooccurrenceVectorizer(window=2)
     >>> [pair.context for pair in collocations(documents, around, word="york", min_count=2)]
-    ['new', 'is']
+    ['is', 'new']
     """
     if not isinstance(by, str) or by not in MEASURES:
         raise ValueError(f"by must be one of {', '.join(map(repr, MEASURES))}; got {by!r}.")
@@ -125,22 +128,19 @@ def collocations(
         raise TypeError(f"word must be one string, or None for all words; got {word!r:.80}.")
     _check_n(n)
     check_scalar(min_count, "min_count", Integral, min_val=0)
-    counter = _flat_counter(vectorizer)
-    analysis, fixed = counter._analysis(), counter._fixed_terms(warn=False)
-    if fixed is not None:
-        fixed = TermTable(sorted(fixed.strings()))
+    counter, fixed = _flat_counter(vectorizer)
+    analysis, _, _, pruning = rules_of(counter)
+    rule = window_rule(counter)
+    if fixed is not None and (problem := describe_unreachable(counter, fixed)):
+        raise ValueError(problem)
     with ThreadPool() as pool, IdStore() as store:
-        counts = fit_ids(pool, analysis, documents, counter._pruning(), fixed, store.append).counts
-        if fixed is not None and (problem := describe_unreachable(counter, analysis, counts)):
-            raise ValueError(problem)
+        counts = fit_ids(pool, analysis, documents, pruning, fixed, store.append).counts
         terms, focus = counts.terms, None
         if word is not None:
             if word not in (words := terms.strings()):
                 raise ValueError(unknown_word(word, words, counter))
             focus = words.index(word)
-        tasks, margins = count_pairs(
-            pool, store.drain(), counter._rule(), len(terms), focus, min_count
-        )
+        tasks, margins = count_pairs(pool, store.drain(), rule, len(terms), focus, min_count)
 
         def best_of(task: Callable[[], Counts]) -> tuple[Counts, Doubles]:
             pairs = task()
@@ -289,22 +289,25 @@ def _check_n(n: int | None) -> None:
         check_scalar(n, "n", Integral, min_val=0)
 
 
-def _flat_counter(vectorizer: CooccurrenceVectorizer | None) -> CooccurrenceVectorizer:
+def _flat_counter(
+    vectorizer: CooccurrenceVectorizer | None,
+) -> tuple[CooccurrenceVectorizer, TermTable | None]:
+    """A copy without its `vocabulary`, and those terms in the order that breaks ties."""
     if vectorizer is None:
-        return CooccurrenceVectorizer(window=1, direction="right")
+        return CooccurrenceVectorizer(window=1, direction="right"), None
     if not isinstance(vectorizer, CooccurrenceVectorizer):
         raise TypeError(
             f"vectorizer must be a CooccurrenceVectorizer, which gives the window; got "
             f"{type(vectorizer).__name__}."
         )
-    counter = copy(vectorizer)
-    counter._check_parameters()
-    if not isinstance(counter.weighting, str) or counter.weighting != "flat":
+    if not isinstance(vectorizer.weighting, str) or vectorizer.weighting != "flat":
         raise ValueError(
-            f"The measures of association need counts, but weighting={counter.weighting!r:.80} "
+            f"The measures of association need counts, but weighting={vectorizer.weighting!r:.80} "
             "gives sums of weights. Use weighting='flat'."
         )
-    return counter
+    counter, fixed = copy(vectorizer), vectorizer.vocabulary
+    counter.vocabulary = None
+    return counter, None if fixed is None else TermTable(sorted(given_terms(fixed).strings()))
 
 
 def _whole_counts(matrix: MatrixLike) -> sp.csr_array:

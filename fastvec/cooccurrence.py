@@ -1,5 +1,6 @@
 """Window co-occurrence."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any, ClassVar
@@ -9,8 +10,9 @@ from numpy.typing import DTypeLike
 
 from fastvec._estimator.learning import LearningVectorizer, fitted_state, rules_of, set_state
 from fastvec._estimator.sklearn_private import Interval, StrOptions
+from fastvec._estimator.spelling import describe_unreachable
 from fastvec._estimator.state import FittedColumns
-from fastvec._estimator.text import TEXT_PARAMETERS
+from fastvec._estimator.text import NORMAL_FORMS, TEXT_PARAMETERS
 from fastvec._estimator.types import (
     Constraints,
     Documents,
@@ -26,6 +28,7 @@ from fastvec._matrix.windows import WindowTransformer, count_windows
 from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.id_stream import IdCollector
 from fastvec._terms.pruning import Pruning
+from fastvec._terms.table import TermTable
 from fastvec._tokens.analysis import Analysis
 from fastvec._tokens.folding import Form
 from fastvec._tokens.patterns import WORDS_OF_ANY_LENGTH
@@ -99,6 +102,11 @@ class CooccurrenceVectorizer(LearningVectorizer):
     fixed_vocabulary_ : bool
         Whether the terms came from the `vocabulary` parameter.
 
+    See Also
+    --------
+    collocations : The strongest pairs of a corpus.
+    WordVectors : Dense vectors made from these counts.
+
     Examples
     --------
     >>> from fastvec import CooccurrenceVectorizer
@@ -114,6 +122,7 @@ class CooccurrenceVectorizer(LearningVectorizer):
     _parameter_constraints: ClassVar[Constraints] = {
         **{k: v for k, v in CountVectorizer._parameter_constraints.items() if k in _SHARED},
         "analyzer": [StrOptions({"word", "tokens"}), callable],
+        "normalize": NORMAL_FORMS,
         "window": [Interval(Integral, 1, 2**53, closed="left")],
         "weighting": [StrOptions({"flat", "harmonic", "linear"}), "array-like"],
         "direction": [StrOptions({"both", "left", "right"})],
@@ -232,6 +241,12 @@ class CooccurrenceVectorizer(LearningVectorizer):
     def _check_settings(self) -> None:
         self._rule()
         super()._check_settings()
+
+    def _fixed_terms(self) -> TermTable | None:  # type: ignore[override]
+        terms = super()._fixed_terms()
+        if terms is not None and (problem := describe_unreachable(self, terms)):
+            warnings.warn(problem, stacklevel=2)
+        return terms
 
     def _rule(self) -> WindowRule:
         weighting = checked_weighting(self.weighting, self.window)

@@ -131,9 +131,10 @@ def word_map(
     >>> wv = WordVectors(n_components=4, min_count=1).fit(documents)
     >>> plot.word_map(wv.vectors_, wv, ["tea", "milk", "dog", "cat"]).figure.savefig("map.png")
     """
+    frequencies: NDArray[np.number]
     if isinstance(vectorizer, WordVectors):
         vocabulary, frequencies = vectorizer.words_, vectorizer.frequencies_
-        table = matrix.tocsr() if sp.issparse(matrix) else np.asarray(matrix)
+        table = sp.csr_array(matrix) if sp.issparse(matrix) else np.asarray(matrix)
         if table.ndim != 2 or table.shape[0] != len(vocabulary):
             raise ValueError(
                 f"Expected a row for each of the {len(vocabulary):,} words, as in vectors_; "

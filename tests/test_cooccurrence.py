@@ -1,4 +1,4 @@
-"""Parameters and dtypes. The counting itself is tested in kernels/test_windows.py."""
+"""Parameters and dtypes. The counting itself is tested in matrix/test_windows.py."""
 
 import numpy as np
 import pytest
@@ -79,3 +79,9 @@ def test_weights_that_are_changed_in_place_take_effect():
 def test_a_reach_past_the_limit_is_refused():
     with pytest.raises(ValueError, match="limit of 100,000 positions"):
         CooccurrenceVectorizer(10**6).fit_transform(["a " * 200_000])
+
+
+@pytest.mark.parametrize("entry", ["new york", "don't"])
+def test_a_vocabulary_entry_that_no_token_can_equal_gives_a_warning(entry):
+    with pytest.warns(UserWarning, match=f"No token can equal {entry!r}"):
+        CooccurrenceVectorizer(vocabulary=["new", "absent", entry]).fit(["new york, don't"])

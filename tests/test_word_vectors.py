@@ -4,7 +4,6 @@ import pickle
 import numpy as np
 import pyarrow as pa
 import pytest
-from gensim.models import KeyedVectors
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
@@ -106,7 +105,7 @@ def test_words_of_one_topic_are_nearest():
     [("pet1", [], 10), (["pet1", "car2"], "pet3", 5), ([], ["tea0"], 3), ("tea4", [], 1000)],
 )
 def test_neighbours_and_analogies_are_gensims(model, positive, negative, topn):
-    keyed = KeyedVectors(10)
+    keyed = pytest.importorskip("gensim.models").KeyedVectors(10)
     keyed.add_vectors(list(model.words_), model.vectors_)
     expected = keyed.most_similar(positive, negative, topn=topn)
     actual = model.most_similar(positive, negative, topn=topn)
@@ -238,6 +237,7 @@ def test_an_interrupted_fit_leaves_the_last_one(model, monkeypatch, method, step
     [
         lambda model: model["a"],
         lambda model: "a" in model,
+        len,
         lambda model: model.most_similar("a"),
         lambda model: model.transform(["a"]),
         lambda model: model.save_word2vec("unwritten"),
@@ -296,3 +296,50 @@ def test_names_a_bad_parameter(name, value):
 def test_refuses_a_matrix_and_words_that_do_not_match(matrix, words, message):
     with pytest.raises((ValueError, TypeError), match=message):
         WordVectors(1).fit_matrix(matrix, words)
+
+
+def test_a_model_has_the_length_and_words_of_a_mapping(model):
+    assert (len(model), list(model)) == (60, sorted(word for topic in TOPICS for word in topic))
+    assert WordVectors()
+    search = GridSearchCV(
+        make_pipeline(model, LogisticRegression()), {"wordvectors": [model, WordVectors(3)]}, cv=2
+    )
+    assert search.fit(DOCUMENTS, LABELS).best_score_ == 1
+
+
+@pytest.mark.parametrize("form", [np.array, list, np.atleast_2d, lambda vector: [3 * vector]])
+def test_a_query_may_be_a_vector(model, form):
+    vector = model["pet1"] - model["car2"]
+    cosines = model.vectors_ @ vector / np.linalg.norm(model.vectors_, axis=1)
+    expected = dict(zip(model, cosines / np.linalg.norm(vector), strict=True))
+    assert dict(model.most_similar(form(vector), topn=60)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_words_and_vectors_mix_and_only_words_are_left_out(model):
+    by_name = model.most_similar(["pet1", "pet2"], "car2", topn=60)
+    mixed = model.most_similar(["pet1", model["pet2"]], model["car2"], topn=60)
+    assert [pair for pair in mixed if pair[0] not in ("pet2", "car2")] == by_name
+    assert len(mixed) == 59
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        (("pet1", 3), TypeError, "pass topn=3"),
+        ((["pet1"], np.int64(3)), TypeError, "pass topn=3"),
+        ((3,), ValueError, "a word, or a vector of 10"),
+        ((["pet1", None],), ValueError, "a word, or a vector of 10"),
+        ((np.ones(9),), ValueError, "a vector of 10"),
+        ((np.full(10, np.nan),), ValueError, "finite"),
+    ],
+)
+def test_a_bad_query_is_explained(model, arguments, error, message):
+    with pytest.raises(error, match=message):
+        model.most_similar(*arguments)
+
+
+def test_words_and_vectors_may_be_replaced(model):
+    assert model.transform(["pet1"]).any()
+    model.words_, model.vectors_ = model.words_[:2], np.eye(2, dtype=np.float32)
+    assert model.transform(["pet1", "car1"]).tolist() == [[0, 0], [0, 1]]
+    assert model.most_similar("car0") == [("car1", 0)]
