@@ -1,79 +1,89 @@
-"""Counts a corpus's terms on all threads."""
+"""Counts documents into rows or streams of ids, and a corpus's terms, on all threads."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
+from fastvec._documents.text import Chunk
 from fastvec._runtime.arrays import Ids
-from fastvec._runtime.slices import even_slices
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.counts import TermCounts
-from fastvec._terms.merging import LOOKUPS_PER_TASK, absorb
-from fastvec._terms.table import Lookup, TermTable
-from fastvec._tokens.analysis import Analysis, Collector
+from fastvec._terms.row_counts import RowCollector, Rows
+from fastvec._terms.spans import Numbering
+from fastvec._terms.table import TermTable
+from fastvec._terms.tally import SharedCounts, Tally
+from fastvec._tokens.analysis import Analysis, Stemmed
+from fastvec._tokens.chunks import Chunks, make_chunks
 
-# When no rows refer to it, a thread's table is merged at this size, so that the threads together
-# never hold many copies of a large vocabulary.
-_TERMS_PER_THREAD = 1 << 20
+Task = Chunk | Stemmed
 
 
 class IdSource:
-    """The table that some rows' ids refer to."""
+    """What the ids of some streams stand for."""
 
-    columns: Ids | None = None  # Each id's place in the merged counts; None if that is the id.
-
-    def renumber(self, pool: ThreadPool, columns: Ids) -> None:
-        if (ids := self.columns) is None:
-            self.columns = columns
-            return
-
-        def renumber_stretch(stretch: slice) -> None:
-            ids[stretch] = columns.take(ids[stretch], mode="clip")
-
-        pool.run(renumber_stretch, even_slices(len(ids), LOOKUPS_PER_TASK))
+    columns: Ids | None = None  # Each id's column; None if that is the id.
 
 
-def count_terms(
+class Counted(NamedTuple):
+    """Terms in no order, among ids that no term has, whose frequencies are zero."""
+
+    counts: TermCounts
+    distinct: int
+
+
+class Counter:
+    """One count of every term, or of the `fixed` ones, that all of a pool's threads add to."""
+
+    def __init__(self, pool: ThreadPool, fixed: TermTable | None = None) -> None:
+        shared = SharedCounts(fixed)
+        self._pool, self._shared, self._tallies = pool, shared, PerThread(lambda: Tally(shared))
+
+    def tally(self) -> Tally:
+        """This thread's."""
+        return self._tallies.get()
+
+    def finish(self) -> Counted:
+        tallies = self._tallies.take_all()
+        if len(tallies) > 1:  # A thread that counts alone has no cache.
+            self._pool.run(Tally.flush, tallies)
+        return Counted(self._shared.finish(tallies), self._shared.distinct)
+
+
+def cut_chunks(analysis: Analysis, documents: Iterable[object]) -> Chunks:
+    """The documents' chunks, with a long document in segments."""
+    return make_chunks(analysis, documents, segments=analysis.stem is None)
+
+
+def collect_rows(
     pool: ThreadPool,
     analysis: Analysis,
-    documents: Any,
-    collector_type: type[Collector],
-    fixed: TermTable | None,
-    keep: Callable[[IdSource, Any], object] | None = None,
-) -> tuple[TermCounts, list[IdSource]]:
-    """Count every term, or only the `fixed` ones. `keep` is given each chunk's rows or ids."""
+    tasks: Iterable[Task],
+    numbering: Callable[[], Numbering],
+    *,
+    keeps_rows: bool = True,
+) -> Iterator[Rows]:
+    """Each task's rows, with a long document's segments joined into one.
 
-    def start() -> tuple[IdSource, TermCounts, Callable[[Any], Any]]:
-        counts = TermCounts(TermTable() if fixed is None else fixed)
-        collector = collector_type(Lookup(counts.terms, add=fixed is None), counts, bool(keep))
-        return IdSource(), counts, analysis.pipeline(collector)
+    `numbering` gives the calling thread's. If that is a tally, the rows are counted in it.
+    """
 
-    def work(task: Any) -> tuple[IdSource, Any, TermCounts | None]:
-        source, counts, run = workers.get()
-        result = run(task)
-        if not keep and fixed is None and len(counts.terms) > _TERMS_PER_THREAD:
-            workers.discard()
-            return source, result, counts
-        return source, result, None
+    def collector() -> RowCollector:
+        ours = numbering()
+        return RowCollector(ours, ours if isinstance(ours, Tally) else None, keeps_rows)
 
-    workers = PerThread(start)
-    total = None
-    for source, result, full in pool.map(work, analysis.tasks(pool, analysis.chunks(documents))):
-        if keep:
-            keep(source, result)
-        elif total is None:
-            total = full
-        elif full is not None:
-            absorb(pool, total, full)
+    pipelines = PerThread(lambda: analysis.pipeline(collector()))
+    segment_pipelines = PerThread(lambda: analysis.pipeline(RowCollector(numbering())))
 
-    remaining = sorted((worker[:2] for worker in workers.take_all()), key=lambda w: len(w[1].terms))
-    sources = [source for source, _ in remaining]
-    if total is None:
-        total = remaining.pop()[1]
-    while remaining:
-        source, counts = remaining.pop()
-        if fixed is None:
-            counts.terms.drop_index()
-            source.columns = absorb(pool, total, counts, last=not remaining)
-        else:
-            absorb(pool, total, counts)
-    return total, sources
+    def collect(task: Task) -> tuple[Rows, tuple[int, bool] | None]:
+        if isinstance(task, Chunk) and task.is_segment:
+            return segment_pipelines.get()(task), (task.first, task.continues)
+        return pipelines.get()(task), None
+
+    joined = None
+    for rows, segment in pool.map(collect, tasks):
+        if segment is None:
+            yield rows
+            continue
+        joined = joined or collector()
+        joined.add_segment(rows, *segment)
+        if not segment[1]:
+            yield joined.finish()

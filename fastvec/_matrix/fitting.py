@@ -1,20 +1,40 @@
 """Learns a corpus's terms in one pass, and keeps what is needed to write its matrix."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
 from typing import NamedTuple
 
-from fastvec._matrix.counting import IdSource, count_terms
+from fastvec._matrix.counting import Counted, Counter, IdSource, Task, collect_rows, cut_chunks
 from fastvec._matrix.csr import Matrix
 from fastvec._matrix.rows import RowWriter
+from fastvec._matrix.word_ngrams import (
+    IdChunk,
+    add_ngrams,
+    count_as_text,
+    drain,
+    ngram_rows,
+    read_words,
+    suits_pairs,
+)
 from fastvec._runtime.arrays import Ids
-from fastvec._runtime.threads import ThreadPool
+from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.id_stream import IdCollector
-from fastvec._terms.pruning import Pruning, choose_columns
+from fastvec._terms.pruning import OCCURRENCES, Pruning, choose_columns, frequency_slices
 from fastvec._terms.row_counts import RowCollector, Rows
 from fastvec._terms.table import TermTable
 from fastvec._tokens.analysis import Analysis, Collector
+from fastvec._tokens.chunks import make_chunks
+
+Documents = Iterable[object]
+
+# Word n-grams are counted as pairs of ids if they are this short and the text is this long.
+_LONGEST_PAIRED = 6
+_FEWEST_PAIRED_BYTES = 1 << 18
+# With no rows to write, memory must follow the vocabulary, so only this much text is held as ids.
+_MOST_HELD_BYTES = 1 << 27
 
 
 class Columns(NamedTuple):
@@ -24,74 +44,156 @@ class Columns(NamedTuple):
     pruned: bool  # Whether the documents had other terms too. Never so for fixed terms.
 
 
+class _Fit(NamedTuple):
+    columns: Columns
+    rows: deque[Rows]
+    moves: Ids | None  # The column of each id in `rows`; None if that is the id.
+
+
 def count_all(
     pool: ThreadPool,
     analysis: Analysis,
-    documents: Iterable[object],
+    documents: Documents,
     fixed: TermTable | None = None,
     collector: type[Collector] = RowCollector,
 ) -> TermCounts:
     """The counts of every term in no order, or of the `fixed` terms in theirs."""
-    return count_terms(pool, analysis, documents, collector, fixed)[0]
+    counts = _count(pool, analysis, documents, fixed, collector).counts
+    if fixed is None:
+        counts.drop_unseen()
+    return counts
 
 
 def fit_terms(
     pool: ThreadPool,
     analysis: Analysis,
-    documents: Iterable[object],
+    documents: Documents,
     pruning: Pruning,
     fixed: TermTable | None = None,
     collector: type[Collector] = RowCollector,
 ) -> Columns:
     """Choose the columns, in memory that follows the vocabulary. `fixed` terms are not pruned."""
-    return _choose(pool, count_all(pool, analysis, documents, fixed, collector), [], pruning, fixed)
+    if collector is RowCollector:
+        return _fit(pool, analysis, documents, pruning, fixed, keeps_rows=False).columns
+    return _choose(pool, _count(pool, analysis, documents, fixed, collector), pruning, fixed)[0]
 
 
 def fit_rows(
     pool: ThreadPool,
     analysis: Analysis,
-    documents: Iterable[object],
+    documents: Documents,
     pruning: Pruning,
     fixed: TermTable | None = None,
 ) -> tuple[Columns, Callable[[RowWriter], Matrix]]:
     """`fit_terms`, and a function to call once, while `pool` is open, for the documents' matrix."""
-    kept: deque[tuple[IdSource, Rows]] = deque()
-    counts, sources = count_terms(
-        pool, analysis, documents, RowCollector, fixed, lambda *rows: kept.append(rows)
-    )
-    columns = _choose(pool, counts, sources, pruning, fixed)
-
-    def write(writer: RowWriter) -> Matrix:
-        chunks = deque((rows, source.columns) for source, rows in kept)
-        kept.clear()
-        return writer.write(pool, chunks, drops=columns.pruned)
-
-    return columns, write
+    columns, rows, moves = _fit(pool, analysis, documents, pruning, fixed, keeps_rows=True)
+    return columns, lambda writer: writer.write(pool, rows, moves, drops=columns.pruned)
 
 
 def fit_ids(
     pool: ThreadPool,
     analysis: Analysis,
-    documents: Iterable[object],
+    documents: Documents,
     pruning: Pruning,
     fixed: TermTable | None,
     keep: Callable[[IdSource, Ids], object],
 ) -> Columns:
     """`fit_terms`, with each chunk's stream of ids given to `keep`. Documents are not counted."""
-    counts, sources = count_terms(pool, analysis, documents, IdCollector, fixed, keep)
-    return _choose(pool, counts, sources, pruning, fixed)
+    counter, source = Counter(pool, fixed), IdSource()
+    for ids in _collect_ids(pool, analysis, documents, counter, keeps_ids=True):
+        keep(source, ids)
+    columns, source.columns = _choose(pool, counter.finish(), pruning, fixed)
+    return columns
+
+
+def _collect_ids(
+    pool: ThreadPool, analysis: Analysis, documents: Documents, counter: Counter, *, keeps_ids: bool
+) -> Iterator[Ids]:
+    pipelines = PerThread(
+        lambda: analysis.pipeline(IdCollector(counter.tally(), counter.tally(), keeps_ids))
+    )
+    tasks = analysis.tasks(pool, make_chunks(analysis, documents))
+    return pool.map(lambda task: pipelines.get()(task), tasks)
+
+
+def _count(
+    pool: ThreadPool,
+    analysis: Analysis,
+    documents: Documents,
+    fixed: TermTable | None,
+    collector: type[Collector],
+) -> Counted:
+    counter = Counter(pool, fixed)
+    if collector is IdCollector:
+        deque(_collect_ids(pool, analysis, documents, counter, keeps_ids=False), 0)
+    else:
+        tasks = analysis.tasks(pool, cut_chunks(analysis, documents))
+        deque(collect_rows(pool, analysis, tasks, counter.tally, keeps_rows=False), 0)
+    return counter.finish()
 
 
 def _choose(
+    pool: ThreadPool, counted: Counted, pruning: Pruning, fixed: TermTable | None
+) -> tuple[Columns, Ids | None]:
+    if fixed is not None:
+        return Columns(counted.counts, pruned=False), None
+    chosen, moves = choose_columns(pool, counted.counts, pruning)
+    return Columns(chosen, pruned=len(chosen.terms) < counted.distinct), moves
+
+
+def _fit(
     pool: ThreadPool,
-    counts: TermCounts,
-    sources: list[IdSource],
+    analysis: Analysis,
+    documents: Documents,
     pruning: Pruning,
     fixed: TermTable | None,
-) -> Columns:
-    if fixed is not None:
-        return Columns(counts, pruned=False)
-    chosen, columns = choose_columns(pool, counts, pruning)
-    for source in sources:
-        source.renumber(pool, columns)
-    return Columns(chosen, pruned=len(chosen.terms) < len(counts.terms))
+    *,
+    keeps_rows: bool,
+) -> _Fit:
+    counter, rows = Counter(pool, fixed), deque[Rows](maxlen=None if keeps_rows else 0)
+    longest = analysis.ngram_range[1]
+    pairs = fixed is None and analysis.unit == "word" and 1 < longest <= _LONGEST_PAIRED
+    with closing((make_chunks if pairs else cut_chunks)(analysis, documents)) as chunks:
+        tasks = iter(analysis.tasks(pool, chunks))
+        if pairs:
+            waiting = deque(_take(tasks, _FEWEST_PAIRED_BYTES))
+            pairs = sum(task.size for task in waiting) >= _FEWEST_PAIRED_BYTES
+            tasks = chain(drain(waiting), tasks)
+        if pairs:
+            held = tasks if keeps_rows else _take(tasks, _MOST_HELD_BYTES)
+            words, ids = read_words(pool, analysis, held)
+            waiting = deque(islice(tasks, 1))
+            if not waiting and suits_pairs(pool, words):
+                return _fit_pairs(pool, words, ids, analysis.ngram_range, pruning, keeps_rows)
+            rows.extend(count_as_text(pool, words, ids, analysis, counter, keeps_rows))
+            tasks = chain(drain(waiting), tasks)
+        rows.extend(collect_rows(pool, analysis, tasks, counter.tally, keeps_rows=keeps_rows))
+    columns, moves = _choose(pool, counter.finish(), pruning, fixed)
+    return _Fit(columns, rows, moves)
+
+
+def _take(tasks: Iterator[Task], size: int) -> Iterator[Task]:
+    for task in tasks:
+        yield task
+        if (size := size - task.size) <= 0:
+            return
+
+
+def _fit_pairs(
+    pool: ThreadPool,
+    counts: TermCounts,
+    chunks: deque[IdChunk],
+    ngram_range: tuple[int, int],
+    pruning: Pruning,
+    keeps_rows: bool,
+) -> _Fit:
+    if length := sum(chunk.ngrams for chunk in chunks):
+        add_ngrams(pool, counts, chunks, ngram_range, pruning, keeps_streams=keeps_rows)
+    counts.length = length
+    if not keeps_rows:
+        chunks.clear()
+    chosen, moves = choose_columns(pool, counts if length else TermCounts(TermTable()), pruning)
+    counts.clear()
+    kept = sum(pool.map(lambda some: int(some[:, OCCURRENCES].sum()), frequency_slices(chosen)))
+    rows = deque(ngram_rows(pool, chunks, ngram_range[0], moves))
+    return _Fit(Columns(chosen, pruned=kept < length), rows, None)

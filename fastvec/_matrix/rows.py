@@ -2,24 +2,25 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from itertools import chain
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from fastvec._documents.text import Chunk
+from fastvec._matrix.counting import collect_rows, cut_chunks
 from fastvec._matrix.csr import Arrays, Matrix, allocate, as_matrix, check_fit, sparse_dtype
 from fastvec._matrix.weights import Weighting
 from fastvec._runtime.arrays import Ids
-from fastvec._runtime.threads import PerThread, ThreadPool
+from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.row_counts import RowCollector, Rows
 from fastvec._terms.spans import Numbering
 from fastvec._tokens.analysis import Analysis
 from fastvec._tokens.chunks import SMALLEST_CHUNK
 
 _BATCH_SIZE = 1 << 21  # Stored values and rows in a batch: about 25 MB.
-
-Piece = tuple[Rows, Ids | None]  # Rows, and the column of each id if that is not the id.
 
 
 class RowWriter:
@@ -44,29 +45,36 @@ class RowWriter:
         self.weighting.write(rows, arrays, 0, 0)
         return self._finish(arrays)
 
-    def write(self, pool: ThreadPool, pieces: deque[Piece], *, drops: bool = False) -> Matrix:
-        """Empties `pieces` as it goes, to free them. `drops` says that some ids have no column."""
-        if drops:  # The matrix's size is not known until they are gone.
-            pool.run(_renumber, pieces)
+    def write(
+        self, pool: ThreadPool, chunks: deque[Rows], columns: Ids | None = None, drops: bool = False
+    ) -> Matrix:
+        """Write the chunks' rows in order, and empty `chunks` on the way to free them.
+
+        `columns` has the column of each id, if that is not the id. `drops` says if some have none.
+        """
+        if drops and columns is not None:  # The matrix's size is not known until they are gone.
+            pool.run(methodcaller("renumber", columns), chunks)
+            columns = None
         arrays = allocate(
-            sum(rows.documents for rows, _ in pieces),
-            sum(rows.entries for rows, _ in pieces),
+            sum(rows.documents for rows in chunks),
+            sum(rows.entries for rows in chunks),
             self._written,
         )
 
-        def tasks() -> Iterator[tuple[Piece, int, int]]:
+        def tasks() -> Iterator[tuple[Rows, int, int]]:
             row = entry = 0
-            while pieces:
-                rows, columns = pieces.popleft()
-                task = (rows, None if drops else columns), row, entry
-                row, entry = row + rows.documents, entry + rows.entries
+            while chunks:
+                task = chunks.popleft(), row, entry
+                row, entry = row + task[0].documents, entry + task[0].entries
                 yield task
 
-        def write_piece(task: tuple[Piece, int, int]) -> None:
-            piece, row, entry = task
-            self.weighting.write(_renumber(piece), arrays, row, entry)
+        def write_rows(task: tuple[Rows, int, int]) -> None:
+            rows, row, entry = task
+            if columns is not None:
+                rows.renumber(columns)
+            self.weighting.write(rows, arrays, row, entry)
 
-        pool.run(write_piece, tasks())
+        pool.run(write_rows, tasks())
         return self._finish(arrays)
 
     def _finish(self, arrays: Arrays) -> Matrix:
@@ -100,7 +108,7 @@ class RowTransformer:
 
     def transform(self, documents: Any, *, weighted: bool = True) -> Matrix:
         writer = self.writer if weighted else self.unweighted
-        chunks = self.analysis.chunks(documents)
+        chunks = cut_chunks(self.analysis, documents)
         first = next(chunks)
         if first.size < SMALLEST_CHUNK and self.analysis.stem is None:
             next(chunks, None)
@@ -111,31 +119,28 @@ class RowTransformer:
             rows = run(first)
             self._idle.append(run)  # But not after an error, which may leave it mid-document.
             return writer.write_one(rows)
-        with ThreadPool() as pool:
-            pieces: deque[Piece] = deque(self._pieces(pool, chain([first], chunks)))
-            return writer.write(pool, pieces)
+        with closing(chunks), ThreadPool() as pool:
+            return writer.write(pool, deque(self._rows(pool, chain([first], chunks))))
 
     def batches(self, documents: Any) -> Iterator[Matrix]:
-        return self._batches(self.analysis.chunks(documents))
+        return self._batches(cut_chunks(self.analysis, documents))
 
     def _batches(self, chunks: Iterable[Chunk]) -> Iterator[Matrix]:
         with ThreadPool() as pool:
-            pieces: deque[Piece] = deque()
+            batch: deque[Rows] = deque()
             size = 0
-            for piece in self._pieces(pool, chunks):
-                pieces.append(piece)
-                size += piece[0].entries + piece[0].documents
+            for rows in self._rows(pool, chunks):
+                batch.append(rows)
+                size += rows.entries + rows.documents
                 if size >= _BATCH_SIZE:
                     size = 0
-                    yield self.writer.write(pool, pieces)
+                    yield self.writer.write(pool, batch)
             if size:
-                yield self.writer.write(pool, pieces)
+                yield self.writer.write(pool, batch)
 
-    def _pieces(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterator[Piece]:
-        pipelines = PerThread(self._pipeline)
-        return pool.map(
-            lambda task: (pipelines.get()(task), None), self.analysis.tasks(pool, chunks)
-        )
+    def _rows(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterator[Rows]:
+        tasks = self.analysis.tasks(pool, chunks)
+        return collect_rows(pool, self.analysis, tasks, lambda: self._numbering)
 
     def _pipeline(self) -> Callable[[Any], Rows]:
         return self.analysis.pipeline(RowCollector(self._numbering))
@@ -149,10 +154,3 @@ def norm_order(norm: str | None) -> int:
     if norm not in (None, "l1", "l2"):
         raise ValueError(f"norm must be 'l1', 'l2' or None; got {norm!r}.")
     return (None, "l1", "l2").index(norm)
-
-
-def _renumber(piece: Piece) -> Rows:
-    rows, columns = piece
-    if columns is not None:
-        rows.renumber(columns)
-    return rows

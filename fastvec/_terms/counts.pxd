@@ -19,3 +19,4 @@ cdef class TermCounts:
     cdef Py_ssize_t size  # Terms that have a frequency so far.
 
     cdef Frequency* frequencies(self, Py_ssize_t spare=*) except NULL nogil
+    cdef int extend_unset(self, Py_ssize_t terms, Py_ssize_t arena_size) except -1 nogil

@@ -1,4 +1,4 @@
-"""Terms with their frequencies: the one piece of state that joins threads, batches and machines."""
+"""Terms with their frequencies, which can be added up across calls and machines."""
 
 cimport cython
 from libc.stdint cimport uint32_t
@@ -14,6 +14,8 @@ from fastvec._runtime.arrays import narrowest
 
 @cython.final
 cdef class TermCounts:
+    """A table of terms, with the documents that hold each and its occurrences."""
+
     def __init__(self, TermTable terms not None, frequencies=None, documents=0, length=0):
         """`frequencies` has a row for each term: its documents, then its occurrences."""
         self.terms, self.buffer, self.documents, self.length = terms, Buffer(), documents, length
@@ -56,6 +58,29 @@ cdef class TermCounts:
         chosen = TermCounts(self.terms.select(ids), None, self.documents, self.length)
         np.take(self.view(), ids, axis=0, out=chosen.view(), mode="clip")
         return chosen
+
+    def clear(self):
+        """Free every term."""
+        self.terms, self.buffer, self.size = TermTable(), Buffer(), 0
+
+    def drop_unseen(self):
+        """Remove the terms that never occurred. The others keep their order, and get new ids."""
+        cdef Frequency* frequencies = self.frequencies()
+        cdef Py_ssize_t kept = 0, id
+        self.terms.drop_index()
+        with nogil:
+            for id in range(self.size):
+                self.terms.keys[kept], frequencies[kept] = self.terms.keys[id], frequencies[id]
+                kept += frequencies[id].occurrences != 0
+        self.terms.size = self.size = kept
+
+    cdef int extend_unset(self, Py_ssize_t terms, Py_ssize_t arena_size) except -1 nogil:
+        """Add terms whose keys, bytes and frequencies the caller will write."""
+        self.frequencies(terms)
+        self.terms.make_room(terms, arena_size)
+        self.terms.size = self.size = self.size + terms
+        self.terms.arena_size += arena_size
+        return 0
 
     cdef Frequency* frequencies(self, Py_ssize_t spare=0) except NULL nogil:
         """One for each term; those of terms added since the last call start at zero."""

@@ -1,10 +1,9 @@
 from fastvec._runtime.arrays import Ids
-from fastvec._terms.counts import TermCounts
 from fastvec._terms.spans import Numbering, SpanSink
+from fastvec._terms.tally import Tally
 
 class IdCollector(SpanSink):
-    counts: TermCounts
     def __init__(
-        self, numbering: Numbering, counts: TermCounts | None = None, keeps_ids: bool = True
+        self, numbering: Numbering, tally: Tally | None = None, keeps_ids: bool = True
     ) -> None: ...
     def finish(self, continues: bool = False) -> Ids: ...

@@ -3,34 +3,29 @@
 cimport cython
 from libc.stdint cimport INT32_MAX, uint32_t
 
-from fastvec._terms.counts cimport Frequency, TermCounts
-from fastvec._runtime.memory cimport Buffer, Arena
-from fastvec._runtime.simd cimport if_below, prefetch
+from fastvec._runtime.memory cimport Buffer, result_array
 from fastvec._terms.spans cimport END, Numbering, Span, Spans, SpanSink, document_end, is_boundary
+from fastvec._terms.tally cimport Tally
 
 import numpy as np
-
-cdef enum:
-    AHEAD = 32
 
 
 @cython.final
 cdef class IdCollector(SpanSink):
     """Collects ids, with END after each document and BOUNDARY at each boundary.
 
-    If `counts` is given, it counts occurrences.
+    If a `tally` is given, occurrences are counted in it.
     """
 
     cdef Numbering numbering
-    cdef readonly TermCounts counts
+    cdef Tally tally
     cdef bint keeps_ids
-    cdef Arena arena
     cdef Buffer terms, stream
     cdef Py_ssize_t size
 
-    def __init__(self, Numbering numbering not None, TermCounts counts=None, bint keeps_ids=True):
-        self.numbering, self.counts, self.keeps_ids = numbering, counts, keeps_ids
-        self.arena, self.terms, self.stream = Arena(), Buffer(), Buffer()
+    def __init__(self, Numbering numbering not None, Tally tally=None, bint keeps_ids=True):
+        self.numbering, self.tally, self.keeps_ids = numbering, tally, keeps_ids
+        self.terms, self.stream = Buffer(), Buffer()
 
     def finish(self, bint continues=False):
         """The ids since the last call, if they are kept.
@@ -38,29 +33,18 @@ cdef class IdCollector(SpanSink):
         If the last document `continues` in the next chunk, it has no END and is not counted.
         """
         size, self.size = self.size - continues, 0
-        if continues and self.counts is not None:
-            self.counts.documents -= 1
-        return self.arena.array(self.stream.data, size, np.uint32) if self.keeps_ids else None
+        if continues and self.tally is not None:
+            self.tally.documents -= 1
+        return result_array(self.stream.data, size, np.uint32) if self.keeps_ids else None
 
     cdef int take(self, const Spans* batch) except -1 nogil:
         cdef uint32_t* terms = <uint32_t*>self.terms.reserve(4 * batch.count)
         self.numbering.number(batch, terms)
-        if self.counts is not None:
-            self.add_to_counts(batch, terms)
+        if self.tally is not None:
+            self.tally.add(terms, NULL, batch.count)
+            self.tally.documents += batch.documents
+            self.tally.length += batch.count
         return self.append(batch, terms) if self.keeps_ids else 0
-
-    cdef int add_to_counts(self, const Spans* batch, const uint32_t* terms) except -1 nogil:
-        # The spare frequency takes the missing terms, which saves a branch on each.
-        cdef Frequency* frequencies = self.counts.frequencies(1)
-        cdef uint32_t spare = self.counts.size
-        cdef Py_ssize_t i, last = batch.count - 1
-        frequencies[spare].occurrences = 0
-        for i in range(batch.count):
-            prefetch(frequencies + min(terms[min(i + AHEAD, last)], spare))
-            frequencies[if_below(terms[i], spare, terms[i], spare)].occurrences += 1
-        self.counts.documents += batch.documents
-        self.counts.length += batch.count
-        return 0
 
     cdef int append(self, const Spans* batch, const uint32_t* terms) except -1 nogil:
         cdef Py_ssize_t size = self.size + batch.count + batch.documents, document, start = 0, end

@@ -1,43 +1,95 @@
 """Chooses the terms that become columns, and puts them in order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil, floor
 from numbers import Integral
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import Ids
+from fastvec._runtime.slices import even_slices, row_slices
 from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.term_sort import TermSort
 
-DOCUMENTS, OCCURRENCES = 0, 1  # The columns of TermCounts.view().
+DOCUMENTS, OCCURRENCES = 0, 1  # The columns of an array of frequencies.
+Frequencies = NDArray[np.integer]
+
 _DROPPED = np.iinfo(np.uint32).max
-_FEWEST_TERMS_PER_TASK = 1 << 12
+_UNLIMITED = np.iinfo(np.int64).max
+_TERMS_PER_SLICE = 1 << 13
+_MOST_SLICES = 256
+_TERMS_PER_BUCKET = 1 << 11
+_SORTED_PER_TASK = 1 << 12
+_SMALL_TOTALS = 1 << 10
+
+
+class Limits(NamedTuple):
+    """The frequencies that a term may have."""
+
+    fewest_documents: int = 0
+    most_documents: int = _UNLIMITED
+    fewest_occurrences: int = 0
+
+    def admit(self, frequencies: Frequencies) -> NDArray[np.bool_]:
+        documents, occurrences = frequencies[:, DOCUMENTS], frequencies[:, OCCURRENCES]
+        admitted = occurrences >= self.fewest_occurrences
+        if self.fewest_documents:
+            admitted &= documents >= self.fewest_documents
+        if self.most_documents != _UNLIMITED:
+            admitted &= documents <= self.most_documents
+        return admitted
 
 
 @dataclass(frozen=True)
 class Pruning:
+    """The parameters that decide which terms are kept."""
+
     min_df: float | None = None  # An int is a count, and a float a share.
     max_df: float | None = None
     min_count: int = 1
     max_features: int | None = None
     ranked_by: int = OCCURRENCES
 
-    def within_limits(self, frequencies: NDArray[np.int64], documents: int) -> Ids | None:
-        """The ids of the terms that are neither too rare nor too common; None if all must be."""
+    def limits(self, documents: int) -> Limits:
+        """What all but `max_features` come to for this many documents."""
         fewest = 0 if self.min_df is None else _as_count(self.min_df, documents)
         most = documents if self.max_df is None else _as_count(self.max_df, documents)
         if most < fewest:
             raise ValueError("max_df corresponds to < documents than min_df")
-        tests = []
-        if fewest > 1:
-            tests.append(frequencies[:, DOCUMENTS] >= fewest)
-        if most < documents:
-            tests.append(frequencies[:, DOCUMENTS] <= most)
-        if self.min_count > 1:
-            tests.append(frequencies[:, OCCURRENCES] >= self.min_count)
-        return np.flatnonzero(np.logical_and.reduce(tests)).astype(np.uint32) if tests else None
+        return Limits(
+            min(ceil(fewest), _UNLIMITED),
+            floor(most) if most < documents else _UNLIMITED,
+            min(max(int(self.min_count), 1), _UNLIMITED),
+        )
+
+    def within_limits(self, frequencies: Frequencies, documents: int) -> Ids:
+        """The ids of the terms that are neither too rare nor too common."""
+        return np.flatnonzero(self.limits(documents).admit(frequencies)).astype(np.uint32)
+
+    def tighten(self, pool: ThreadPool, limits: Limits, slices: Sequence[Frequencies]) -> Limits:
+        """`limits`, raised to admit only the best `max_features` of these terms, and their ties."""
+        if self.max_features is None or self.max_features >= sum(map(len, slices)):
+            return limits
+
+        def summarize(frequencies: Frequencies) -> tuple[NDArray[np.intp], Frequencies]:
+            totals = frequencies[:, self.ranked_by] * limits.admit(frequencies)
+            tally = np.bincount(np.minimum(totals, _SMALL_TOTALS), minlength=_SMALL_TOTALS + 1)
+            return tally, totals[totals >= _SMALL_TOTALS]
+
+        tallies, large = zip(*pool.map(summarize, slices), strict=True)
+        reaching = np.sum(tallies, axis=0)[::-1].cumsum()[
+            ::-1
+        ]  # The terms with each total or more.
+        cut = int(np.count_nonzero(reaching >= self.max_features)) - 1
+        if cut == _SMALL_TOTALS:
+            cut = int(np.sort(np.concatenate(large))[-int(self.max_features)])
+        if self.ranked_by == DOCUMENTS:
+            return limits._replace(fewest_documents=max(cut, limits.fewest_documents))
+        return limits._replace(fewest_occurrences=max(cut, limits.fewest_occurrences))
 
     def refuse_empty(self) -> ValueError:
         advice = "min_count" if self.min_df is None else "min_df or a higher max_df"
@@ -47,59 +99,65 @@ class Pruning:
 def choose_columns(
     pool: ThreadPool, counts: TermCounts, pruning: Pruning
 ) -> tuple[TermCounts, Ids]:
-    """The counts of the kept terms in order, and each id's column. Add no more to `counts`."""
-    size, limit = len(counts.terms), pruning.max_features and int(pruning.max_features)
-    if not size:
+    """The counts of the kept terms in order, and each id's column or else MISSING."""
+    if not len(counts.terms):
         raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
-    counts.terms.drop_index()
-    kept = pruning.within_limits(counts.view(), counts.documents)
-    if kept is not None and not len(kept):
+    limits, limit = pruning.limits(counts.documents), pruning.max_features
+    if limit is not None:
+        limits = pruning.tighten(pool, limits, frequency_slices(counts))
+    ordered, columns = sort_terms(pool, counts, limits)
+    if not len(ordered.terms):
         raise pruning.refuse_empty()
-    if limit is not None and limit < (size if kept is None else len(kept)):
-        totals = counts.view()[slice(None) if kept is None else kept, pruning.ranked_by]
-        contenders = np.flatnonzero(totals >= _nth_largest(totals, limit)).astype(np.uint32)
-        kept = contenders if kept is None else kept[contenders]
-    if kept is None:
-        return sort_terms(pool, counts)
+    if limit is None or limit >= len(ordered.terms):
+        return ordered, columns
 
-    ordered, places = sort_terms(pool, counts.select(kept))
-    if limit is not None and limit < len(kept):
-        winners = _best(ordered.view()[:, pruning.ranked_by], limit)
-        ordered, places = ordered.select(winners), _spread(winners, None, len(kept))[places]
-    return ordered, _spread(kept, places, size)
+    # The terms too many are among those that tie for last, and the later ones give way.
+    totals = ordered.view()[:, pruning.ranked_by]
+    wins = np.ones(len(totals), bool)
+    wins[np.flatnonzero(totals == totals.min())[int(limit) - len(totals) :]] = False
+    winners = np.flatnonzero(wins).astype(np.uint32)
+    moves = np.full(len(totals) + 1, _DROPPED, np.uint32)
+    moves[winners] = np.arange(len(winners))
+
+    def move(ids: slice) -> None:
+        columns[ids] = moves.take(columns[ids], mode="clip")
+
+    pool.run(move, _slices(len(columns)))
+    return ordered.select(winners), columns
 
 
-def sort_terms(pool: ThreadPool, counts: TermCounts) -> tuple[TermCounts, Ids]:
-    """The counts in the order of their terms, and each id's place there."""
-    sort, part_size = TermSort(counts), _FEWEST_TERMS_PER_TASK
-    if len(counts.terms) > part_size:
-        part_size = max(len(counts.terms) // (8 * pool.size), part_size)
-    pool.run(sort.finish, sort.divide(part_size))
+def sort_terms(
+    pool: ThreadPool,
+    counts: TermCounts,
+    limits: Limits = Limits(),  # noqa: B008
+) -> tuple[TermCounts, Ids]:
+    """The counts within `limits` in the order of their terms, and each id's place there."""
+    size = len(counts.terms)
+    slices = range(max(len(_slices(size)), 1))
+    sort = TermSort(counts, limits, len(slices), 1 << (size // _TERMS_PER_BUCKET).bit_length())
+    if len(slices) == 1:  # Tasks would cost more than the work.
+        sort.classify(0)
+        buckets = len(sort.allocate()) - 1
+        sort.scatter(0)
+        sort.finish(0, buckets)
+        return sort.result, sort.places
+    pool.run(sort.classify, slices)
+    starts = sort.allocate()
+    pool.run(sort.scatter, slices)
+    tasks = row_slices(starts, max(_SORTED_PER_TASK, size // _MOST_SLICES))
+    pool.run(lambda buckets: sort.finish(buckets.start, buckets.stop), tasks)
     return sort.result, sort.places
+
+
+def frequency_slices(counts: TermCounts, first: int = 0) -> list[Frequencies]:
+    """The frequencies from this id on, cut into tasks."""
+    frequencies = counts.view()[first:]
+    return [frequencies[ids] for ids in _slices(len(frequencies))]
+
+
+def _slices(size: int) -> list[slice]:
+    return even_slices(size, max(_TERMS_PER_SLICE, size // _MOST_SLICES))
 
 
 def _as_count(limit: float, documents: int) -> float:
     return limit if isinstance(limit, Integral) else limit * documents
-
-
-def _nth_largest(totals: NDArray[np.int64], n: int) -> int:
-    """Most totals are tiny and equal, which makes `np.partition` slow, so drop those first."""
-    floor = 1
-    while len(higher := totals[totals > floor]) >= n:
-        totals, floor = higher, 4 * floor
-    return int(np.partition(totals, len(totals) - n)[len(totals) - n])
-
-
-def _best(totals: NDArray[np.int64], limit: int) -> Ids:
-    """The places of the `limit` highest totals. A tie goes to the earlier one."""
-    cut = _nth_largest(totals, limit)
-    wins = totals > cut
-    wins[np.flatnonzero(totals == cut)[: limit - np.count_nonzero(wins)]] = True
-    return np.flatnonzero(wins).astype(np.uint32)
-
-
-def _spread(ids: Ids, columns: Ids | None, size: int) -> Ids:
-    """A map from each of `ids` to its column, which is by default its place among them."""
-    spread = np.full(size, _DROPPED, np.uint32)
-    spread[ids] = np.arange(len(ids)) if columns is None else columns
-    return spread

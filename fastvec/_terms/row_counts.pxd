@@ -1,5 +1,11 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+from fastvec._runtime.memory cimport Buffer
+from fastvec._terms.spans cimport Numbering, Spans, SpanSink
+from fastvec._terms.tally cimport Tally
+
+ctypedef uint64_t Slot  # An id in the high half, and its entry in the low one.
 
 
 cdef struct Row:
@@ -15,3 +21,28 @@ cdef class Rows:
     cdef int32_t* ids
     cdef int32_t* counts
     cdef object owner
+
+
+@cython.final
+cdef class RowCollector(SpanSink):
+    cdef Numbering numbering
+    cdef Tally tally
+    cdef bint keeps_rows
+    cdef Buffer term_buffer, entry_buffer, id_buffer, count_buffer, row_buffer
+    cdef Buffer slot_buffer, spare_slots
+    cdef uint32_t* ids  # Entry 0 takes the missing terms, which saves a branch on each.
+    cdef int32_t* sums
+    cdef Slot* slots
+    cdef int slot_bits
+    cdef Py_ssize_t documents, row_start, next_entry, length
+
+    cdef int take_ids(self, const Spans* batch, const uint32_t* terms) except -1 nogil
+    cdef int start_over(self) except -1
+    cdef Rows store(self)
+    cdef int add_to_tally(self) except -1 nogil
+    cdef void end_row(self) noexcept nogil
+    cdef uint32_t slot_of(self, uint32_t id) noexcept nogil
+    cdef Py_ssize_t entries_held(self) noexcept nogil
+    cdef int clear_slots(self, int bits) except -1 nogil
+    cdef int grow_slots(self) except -1 nogil
+    cdef int make_room(self, Py_ssize_t entries, Py_ssize_t documents) except -1 nogil

@@ -1,15 +1,17 @@
 from fastvec._runtime.arrays import Ids
-from fastvec._terms.counts import TermCounts
 from fastvec._terms.spans import Numbering, SpanSink
+from fastvec._terms.tally import Tally
 
 class Rows:
-    documents: int
-    entries: int
+    @property
+    def documents(self) -> int: ...
+    @property
+    def entries(self) -> int: ...
     def renumber(self, columns: Ids) -> None: ...
 
 class RowCollector(SpanSink):
-    counts: TermCounts
     def __init__(
-        self, numbering: Numbering, counts: TermCounts | None = None, keeps_rows: bool = True
+        self, numbering: Numbering, tally: Tally | None = None, keeps_rows: bool = True
     ) -> None: ...
     def finish(self) -> Rows: ...
+    def add_segment(self, rows: Rows, document: int, continues: bool) -> None: ...

@@ -1,22 +1,17 @@
 """Counts the terms of each document into a row."""
 
 cimport cython
-from libc.stdint cimport INT32_MAX, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX
 from libc.string cimport memcpy, memset
 
-from fastvec._terms.counts cimport Frequency, TermCounts
-from fastvec._runtime.memory cimport Buffer, Arena, address
+from fastvec._runtime.memory cimport address, place_result
 from fastvec._runtime.simd cimport if_below, prefetch, unlikely
-from fastvec._terms.spans cimport Numbering, Spans, SpanSink, document_end
+from fastvec._terms.spans cimport document_end
 
 cdef enum:
     FEWEST_SLOT_BITS = 12
     MOST_SPARSE_BITS = 20  # Up to here, slots are kept an eighth full, so that few ids collide.
     STRIDE = 256  # Terms counted between two looks at how full the slots are.
-    AHEAD = 24
-
-
-ctypedef uint64_t Slot  # An id in the high half, and its entry in the low one.
 
 
 @cython.final
@@ -46,38 +41,55 @@ cdef class Rows:
 
 @cython.final
 cdef class RowCollector(SpanSink):
-    """Collects rows until `finish`. If `counts` is given, they are added to it too.
+    """Collects rows until `finish`. If a `tally` is given, they are counted in it too.
 
     A small hash table leads from an id to its entry. It is never cleared between documents: an
     entry from before the current row marks a free slot.
     """
 
-    cdef Numbering numbering
-    cdef readonly TermCounts counts
-    cdef bint keeps_rows
-    cdef Arena arena
-    cdef Buffer term_buffer, id_buffer, count_buffer, row_buffer, slot_buffer, spare_slots
-    cdef uint32_t* ids  # Entry 0 takes the missing terms, which saves a branch on each.
-    cdef int32_t* sums
-    cdef Slot* slots
-    cdef int slot_bits
-    cdef Py_ssize_t documents, row_start, next_entry, length
-
-    def __init__(self, Numbering numbering not None, TermCounts counts=None, bint keeps_rows=True):
-        self.numbering, self.counts, self.keeps_rows = numbering, counts, keeps_rows
-        self.arena, self.term_buffer, self.id_buffer = Arena(), Buffer(), Buffer()
-        self.count_buffer, self.row_buffer, self.slot_buffer = Buffer(), Buffer(), Buffer()
-        self.spare_slots = Buffer()
+    def __init__(self, Numbering numbering not None, Tally tally=None, bint keeps_rows=True):
+        self.numbering, self.tally, self.keeps_rows = numbering, tally, keeps_rows
+        self.term_buffer, self.entry_buffer, self.id_buffer = Buffer(), Buffer(), Buffer()
+        self.count_buffer, self.row_buffer = Buffer(), Buffer()
+        self.slot_buffer, self.spare_slots = Buffer(), Buffer()
         self.start_over()
 
     def finish(self):
         """The rows since the last call, if they are kept."""
-        if self.counts is not None:
+        if self.tally is not None:
             with nogil:
-                self.add_to_counts()
+                self.add_to_tally()
         rows = self.store() if self.keeps_rows else None
         self.start_over()
         return rows
+
+    def add_segment(self, Rows rows not None, int64_t document, bint continues):
+        """Add a long document's next segment to its row, and end that unless it `continues`.
+
+        Of two rows, the first is that of the text which the second shares with the segment before.
+        """
+        cdef uint32_t entries[STRIDE]
+        cdef Py_ssize_t shared = rows.rows[0].end if rows.documents == 2 else 0
+        cdef Py_ssize_t start = 0, first_new, count, i
+        self.length += rows.rows[rows.documents - 1].length
+        self.length -= rows.rows[0].length if rows.documents == 2 else 0
+        with nogil:
+            check_length(self.length, document)
+            self.make_room(rows.entries, 1)
+            while start < rows.entries:
+                count, first_new = min(STRIDE, rows.entries - start), self.next_entry
+                if self.next_entry - self.row_start + count > self.entries_held():
+                    self.grow_slots()
+                for i in range(count):
+                    prefetch(self.slots + (rows.ids[start + i] & (1ULL << self.slot_bits) - 1))
+                find_entries(self, <uint32_t*>rows.ids + start, count, entries, False)
+                memset(self.sums + first_new, 0, 4 * (self.next_entry - first_new))
+                for i in range(count):
+                    self.ids[entries[i]] = rows.ids[start + i]
+                    self.sums[entries[i]] += rows.counts[start + i] * (1 - 2 * (start + i < shared))
+                start += count
+        if not continues:
+            self.end_row()
 
     cdef int start_over(self) except -1:
         self.documents, self.row_start, self.next_entry = 0, 1, 1
@@ -86,9 +98,10 @@ cdef class RowCollector(SpanSink):
 
     cdef Rows store(self):
         cdef Rows rows = Rows.__new__(Rows)
+        cdef char* start
         rows.documents, rows.entries = self.documents, self.next_entry - 1
-        rows.rows = <Row*>self.arena.place(rows.documents * sizeof(Row) + 8 * rows.entries)
-        rows.owner = self.arena.slab
+        rows.owner = place_result(rows.documents * sizeof(Row) + 8 * rows.entries, &start)
+        rows.rows = <Row*>start
         rows.ids = <int32_t*>(rows.rows + rows.documents)
         rows.counts = rows.ids + rows.entries
         with nogil:
@@ -97,23 +110,21 @@ cdef class RowCollector(SpanSink):
             memcpy(rows.counts, self.sums + 1, 4 * rows.entries)
         return rows
 
-    cdef int add_to_counts(self) except -1 nogil:
-        cdef Frequency* frequencies = self.counts.frequencies()
-        cdef const uint32_t* ids = self.ids
-        cdef const int32_t* sums = self.sums
-        cdef Py_ssize_t i, stop = self.next_entry
-        for i in range(1, stop):
-            prefetch(frequencies + ids[min(i + AHEAD, stop - 1)])
-            frequencies[ids[i]].documents += 1
-            frequencies[ids[i]].occurrences += sums[i]
+    cdef int add_to_tally(self) except -1 nogil:
+        cdef Py_ssize_t i
         for i in range(self.documents):
-            self.counts.length += (<Row*>self.row_buffer.data)[i].length
-        self.counts.documents += self.documents
-        return 0
+            self.tally.length += (<Row*>self.row_buffer.data)[i].length
+        self.tally.documents += self.documents
+        return self.tally.add(self.ids + 1, self.sums + 1, self.next_entry - 1)
 
     cdef int take(self, const Spans* batch) except -1 nogil:
-        cdef uint32_t* terms = <uint32_t*>self.term_buffer.reserve(8 * batch.count)
-        cdef uint32_t* entries = terms + batch.count
+        cdef uint32_t* terms = <uint32_t*>self.term_buffer.reserve(4 * batch.count)
+        self.numbering.number(batch, terms)
+        return self.take_ids(batch, terms)
+
+    cdef int take_ids(self, const Spans* batch, const uint32_t* terms) except -1 nogil:
+        """Like `take`, for terms that have their ids. The batch's spans and text are not read."""
+        cdef uint32_t* entries = <uint32_t*>self.entry_buffer.reserve(4 * batch.count)
         cdef Py_ssize_t document, start = 0, end, count, first_new = self.next_entry
         if unlikely(self.next_entry + batch.count > INT32_MAX):
             with gil:
@@ -121,17 +132,11 @@ cdef class RowCollector(SpanSink):
                     f"Document {batch.first_document} and its neighbours have over {INT32_MAX:,} "
                     "distinct terms, the limit."
                 )
-        self.numbering.number(batch, terms)
         self.make_room(batch.count, batch.documents)
         for document in range(batch.documents + 1):
             end = document_end(batch, document)
             self.length += end - start
-            if unlikely(self.length > INT32_MAX):
-                with gil:
-                    raise ValueError(
-                        f"Document {batch.first_document + document} has over {INT32_MAX:,} "
-                        "terms, the limit."
-                    )
+            check_length(self.length, batch.first_document + document)
             while start < end:
                 count = min(STRIDE, end - start)
                 if unlikely(self.next_entry - self.row_start + count > self.entries_held()):
@@ -153,7 +158,7 @@ cdef class RowCollector(SpanSink):
             add_terms(self.ids, self.sums, terms, entries, batch.count, False)
         return 0
 
-    cdef inline void end_row(self) noexcept nogil:
+    cdef void end_row(self) noexcept nogil:
         (<Row*>self.row_buffer.data)[self.documents] = Row(self.next_entry - 1, self.length)
         self.documents += 1
         self.row_start, self.length, self.slot_bits = self.next_entry, 0, FEWEST_SLOT_BITS
@@ -167,7 +172,7 @@ cdef class RowCollector(SpanSink):
             slot = (slot + step) & mask
         return slot
 
-    cdef inline Py_ssize_t entries_held(self) noexcept nogil:
+    cdef Py_ssize_t entries_held(self) noexcept nogil:
         return 1LL << self.slot_bits - (3 if self.slot_bits <= MOST_SPARSE_BITS else 1)
 
     cdef int clear_slots(self, int bits) except -1 nogil:
@@ -200,6 +205,13 @@ cdef class RowCollector(SpanSink):
             (self.documents + documents) * sizeof(Row), self.documents * sizeof(Row)
         )
         return 0
+
+
+cdef inline int check_length(Py_ssize_t length, int64_t document) except -1 nogil:
+    if unlikely(length > INT32_MAX):
+        with gil:
+            raise ValueError(f"Document {document} has over {INT32_MAX:,} terms, the limit.")
+    return 0
 
 
 cdef inline void find_entries(

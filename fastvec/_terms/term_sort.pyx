@@ -1,7 +1,8 @@
 """Puts terms in the order of their code points, which is that of their bytes.
 
-A group of terms that agree so far is split by the first bits in which they differ: by a radix pass
-if it is large, and by ranking if it is small.
+A sample of the terms divides them into buckets, which threads sort apart. A group of terms that
+agree so far is split by the first bits in which they differ: by a radix pass if it is large, and by
+ranking if it is small.
 """
 
 cimport cython
@@ -14,11 +15,18 @@ from fastvec._runtime.memory cimport Buffer, address
 from fastvec._runtime.simd cimport (
     MAX_RANKED, OVERHANG, highest_bit, load64, prefetch, swap_bytes, vector
 )
-from fastvec._terms.table cimport Key, TermTable, is_long, key_word, long_length, long_text
+from fastvec._terms.keys cimport (
+    Key, arena_bytes, copy_key, is_long, key_word, long_length, long_text, term_length
+)
+from fastvec._terms.spans cimport MISSING
+from fastvec._terms.table cimport TermTable
 
 import numpy as np
 
 cdef enum:
+    MOST_BUCKETS = 1 << 10
+    SAMPLED = 8  # Terms in the sample for each bucket.
+    STRIDE = 512
     MOST_RADIX_BITS = 13
     RANKED_BITS = 23  # With a term's place in its group, they fill a positive int32.
     AHEAD = 16
@@ -27,6 +35,11 @@ cdef enum:
 cdef packed struct Item:
     uint64_t word  # Eight of the term's bytes, most significant first.
     uint32_t id
+
+
+cdef struct Extent:
+    int64_t terms
+    int64_t bytes  # In the arena.
 
 
 cdef struct Group:
@@ -60,77 +73,150 @@ cdef class Groups:
 
 @cython.final
 cdef class TermSort:
-    """Call `divide` once, then `finish` on each part, from any threads."""
+    """Sorts the terms within `limits`: the fewest and most documents, and the fewest occurrences.
+
+    The ids are divided into `slices`, and the terms into `buckets`, a power of two. Call `classify`
+    on every slice, `allocate`, `scatter` on every slice, and `finish` on every bucket. The calls of
+    one step may run at once.
+    """
 
     cdef TermCounts source
-    cdef readonly TermCounts result  # It shares the source's long terms, so add to neither.
-    cdef readonly object places  # Each source id's place in the result.
-    cdef Buffer item_buffer
+    cdef readonly TermCounts result
+    cdef readonly object places  # Each source id's place in the result, or MISSING.
+    cdef uint32_t* place  # Until `finish`, it holds the bucket.
+    cdef int64_t fewest_documents, most_documents, fewest_occurrences
+    cdef Py_ssize_t slices, buckets
+    cdef uint64_t splitters[MOST_BUCKETS]  # The lowest first word in each bucket.
+    cdef Extent starts[MOST_BUCKETS + 1]
+    cdef Buffer item_buffer, extent_buffer
+    cdef Extent* extents  # By slice and bucket: at first the size, and then the start.
     cdef Item* items
 
-    def __init__(self, TermCounts source not None):
-        cdef TermTable terms = TermTable()
-        cdef Py_ssize_t size = source.terms.size
-        terms.make_room(size, 0)
-        terms.size = size
-        terms.arena, terms.arena_size = source.terms.arena, source.terms.arena_size
-        self.source, self.places = source, np.empty(size, np.uint32)
-        self.result = TermCounts(terms, None, source.documents, source.length)
-        self.result.buffer.reserve(size * sizeof(Frequency))
-        self.result.size = size
-        self.item_buffer = Buffer()
-        self.items = <Item*>self.item_buffer.reserve(size * sizeof(Item))
+    def __init__(self, TermCounts source not None, limits, Py_ssize_t slices, Py_ssize_t buckets):
+        cdef Py_ssize_t size = source.terms.size, i
+        self.source, self.slices, self.buckets = source, slices, min(buckets, MOST_BUCKETS)
+        self.fewest_documents, self.most_documents, self.fewest_occurrences = limits
+        self.places = np.empty(size, np.uint32)
+        self.place = <uint32_t*>address(self.places, size, 4)
+        self.item_buffer, self.extent_buffer = Buffer(), Buffer()
+        self.extents = <Extent*>self.extent_buffer.reserve(slices * self.buckets * sizeof(Extent))
         source.frequencies()
+        if self.buckets == 1:
+            return
+        sample = np.empty(SAMPLED * self.buckets, np.uint64)
+        cdef uint64_t* words = <uint64_t*>address(sample, len(sample), 8)
+        for i in range(SAMPLED * self.buckets):
+            words[i] = swap_bytes(source.terms.keys[i * size // (SAMPLED * self.buckets)].head)
+        sample.sort()
+        for i in range(self.buckets):
+            self.splitters[i] = words[SAMPLED * i]
 
-    def divide(self, Py_ssize_t part_size):
-        """Split until no group is over `part_size`. Returns parts: a range, and its groups."""
-        cdef Py_ssize_t size = self.source.terms.size, i, start = 0
-        cdef Groups pending = Groups(), part = Groups()
-        cdef Group group
-        with nogil:
-            for i in range(size):
-                self.items[i] = Item(swap_bytes(self.source.terms.keys[i].head), i)
-                poll_at(i, 4)
-        parts = []
-        if size > 1:
-            pending.push(Group(0, size, 0))
-        while pending.count:
-            group = pending.pop()  # They come off the stack from first to last.
-            if group.count > max(part_size, MAX_RANKED):
-                with nogil:
-                    self.split(group, pending)
-                    poll_interrupt()
-                continue
-            if group.start - start >= part_size:
-                parts.append((start, group.start, part))
-                start, part = group.start, Groups()
-            part.push(group)
-        return [*parts, (start, size, part)]
-
-    def finish(self, tuple part):
-        cdef Py_ssize_t start, stop, i, unpolled = 0
-        cdef Groups pending
-        cdef Group group
-        start, stop, pending = part
-        cdef uint32_t* places = <uint32_t*>address(self.places, self.result.size, 4)
+    def classify(self, Py_ssize_t slice):
+        cdef Extent* extents = self.extents + slice * self.buckets
         cdef const Key* keys = self.source.terms.keys
         cdef const Frequency* frequencies = <Frequency*>self.source.buffer.data
+        cdef uint32_t ids[STRIDE]
+        cdef uint32_t buckets[STRIDE]
+        cdef uint64_t words[STRIDE]
+        cdef Py_ssize_t start = self.slice_start(slice), stop = self.slice_start(slice + 1)
+        cdef Py_ssize_t id, count, step, i
         with nogil:
-            while pending.count:
-                group = pending.pop()
-                self.split(group, pending)
-                unpolled += group.count
-                if unpolled > POLL_INTERVAL:
-                    unpolled = poll_interrupt()
-            pending.spare_items.release()
-            for i in range(start, stop):
-                if i + AHEAD < stop:
-                    prefetch(keys + self.items[i + AHEAD].id)
-                    prefetch(frequencies + self.items[i + AHEAD].id)
-                places[self.items[i].id] = i
-                self.result.terms.keys[i] = keys[self.items[i].id]
-                (<Frequency*>self.result.buffer.data)[i] = frequencies[self.items[i].id]
-                poll_at(i, 4)
+            memset(extents, 0, self.buckets * sizeof(Extent))
+            while start < stop:
+                count = 0
+                for id in range(start, min(start + STRIDE, stop)):
+                    self.place[id] = MISSING
+                    ids[count], words[count], buckets[count] = id, swap_bytes(keys[id].head), 0
+                    count += (
+                        (frequencies[id].documents >= self.fewest_documents)
+                        & (frequencies[id].documents <= self.most_documents)
+                        & (frequencies[id].occurrences >= self.fewest_occurrences)
+                    )
+                step = self.buckets // 2
+                while step:  # A binary search for all of them at once, with no branch.
+                    for i in range(count):
+                        buckets[i] += step & -(words[i] >= self.splitters[buckets[i] + step])
+                    step //= 2
+                for i in range(count):
+                    self.place[ids[i]] = buckets[i]
+                    extents[buckets[i]].terms += 1
+                    if is_long(keys[ids[i]]):
+                        extents[buckets[i]].bytes += arena_bytes(
+                            term_length(self.source.terms.arena.data, keys[ids[i]])
+                        )
+                poll_at(start // STRIDE, 4 * STRIDE)
+                start += STRIDE
+
+    def allocate(self):
+        """Returns where each bucket starts in the result, and where the last ends."""
+        cdef Extent total = Extent(0, 0), size
+        cdef Py_ssize_t bucket, slice
+        for bucket in range(self.buckets):
+            self.starts[bucket] = total
+            for slice in range(self.slices):
+                size = self.extents[slice * self.buckets + bucket]
+                self.extents[slice * self.buckets + bucket] = total
+                total = Extent(total.terms + size.terms, total.bytes + size.bytes)
+        self.starts[self.buckets] = total
+        self.result = TermCounts(TermTable(), None, self.source.documents, self.source.length)
+        self.result.extend_unset(total.terms, total.bytes)
+        self.items = <Item*>self.item_buffer.reserve(total.terms * sizeof(Item))
+        return np.array([self.starts[bucket].terms for bucket in range(self.buckets + 1)])
+
+    def scatter(self, Py_ssize_t slice):
+        cdef Extent* extents = self.extents + slice * self.buckets
+        cdef const Key* keys = self.source.terms.keys
+        cdef Py_ssize_t id
+        with nogil:
+            for id in range(self.slice_start(slice), self.slice_start(slice + 1)):
+                if self.place[id] != MISSING:
+                    self.items[extents[self.place[id]].terms] = Item(swap_bytes(keys[id].head), id)
+                    extents[self.place[id]].terms += 1
+                poll_at(id, 4)
+
+    def finish(self, Py_ssize_t first, Py_ssize_t stop):
+        """Sort the buckets from `first` to `stop`, and write their terms and counts."""
+        cdef Groups pending = Groups()
+        cdef Group group
+        cdef Py_ssize_t bucket, start, unpolled = 0
+        with nogil:
+            for bucket in range(first, min(stop, self.buckets)):
+                start = self.starts[bucket].terms
+                if self.starts[bucket + 1].terms > start + 1:
+                    pending.push(Group(start, self.starts[bucket + 1].terms - start, 0))
+                while pending.count:
+                    group = pending.pop()
+                    self.split(group, pending)
+                    unpolled += group.count
+                    if unpolled > POLL_INTERVAL:
+                        unpolled = poll_interrupt()
+                self.write(start, self.starts[bucket + 1].terms, self.starts[bucket].bytes)
+
+    cdef inline Py_ssize_t slice_start(self, Py_ssize_t slice) noexcept nogil:
+        return self.source.terms.size * slice // self.slices
+
+    cdef int write(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t arena_place) except -1 nogil:
+        cdef const Key* keys = self.source.terms.keys
+        cdef const Frequency* frequencies = <Frequency*>self.source.buffer.data
+        cdef Key* sorted_keys = self.result.terms.keys
+        cdef const Item* items = self.items
+        cdef Py_ssize_t i
+        for i in range(start, stop):
+            if i + AHEAD < stop:
+                prefetch(keys + items[i + AHEAD].id)
+                prefetch(frequencies + items[i + AHEAD].id)
+            self.place[items[i].id] = i
+            sorted_keys[i] = keys[items[i].id]
+            (<Frequency*>self.result.buffer.data)[i] = frequencies[items[i].id]
+            poll_at(i, 4)
+        for i in range(start, stop if self.result.terms.arena_size else 0):
+            prefetch_text(self.source.terms, sorted_keys[min(i + AHEAD, stop - 1)])
+            sorted_keys[i] = copy_key(
+                self.source.terms.arena.data, sorted_keys[i], self.result.terms.arena.data,
+                &arena_place,
+            )
+            poll_at(i, 4)
+        return 0
 
     cdef int split(self, Group group, Groups pending) except -1 nogil:
         cdef Item* items = self.items + group.start
@@ -145,11 +231,11 @@ cdef class TermSort:
             if group.count > POLL_INTERVAL // 64:
                 poll_interrupt()
             for i in range(group.count if group.depth == 8 and group.count <= MAX_RANKED else 0):
-                prefetch_text(self.source.terms, items[i].id)
+                prefetch_text(self.source.terms, self.source.terms.keys[items[i].id])
             for i in range(group.count):
                 if i + 2 * AHEAD < group.count:
                     prefetch(self.source.terms.keys + items[i + 2 * AHEAD].id)
-                    prefetch_text(self.source.terms, items[i + AHEAD].id)
+                    prefetch_text(self.source.terms, self.source.terms.keys[items[i + AHEAD].id])
                 items[i].word = word_at(self.source.terms, items[i].id, group.depth)
                 differing |= items[i].word ^ items[0].word
         cdef int skipped = 63 - highest_bit(differing), swap
@@ -165,8 +251,7 @@ cdef class TermSort:
         return split_by_radix(items, group, skipped, pending)
 
 
-cdef inline void prefetch_text(TermTable terms, uint32_t id) noexcept nogil:
-    cdef Key key = terms.keys[id]
+cdef inline void prefetch_text(TermTable terms, Key key) noexcept nogil:
     prefetch(long_text(terms.arena.data, key) if is_long(key) else <uint8_t*>terms.keys)
 
 

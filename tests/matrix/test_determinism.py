@@ -16,7 +16,6 @@ from fastvec import (
     Tokenizer,
     config_context,
 )
-from fastvec._matrix import counting
 from fastvec._runtime import simd
 
 VECTORIZERS = [
@@ -79,12 +78,3 @@ def test_this_corpus_is_large_enough_to_use_the_threads(threads):
     with no_thread_left_over(), config_context(num_threads=threads):
         clone(VECTORIZERS[0]).fit(watched())
     assert min(threads, 2) <= max(running) <= threads
-
-
-def test_tables_that_are_merged_early_give_the_same_model(monkeypatch):
-    _, expected = on_one_thread(VECTORIZERS[0])
-    monkeypatch.setattr(counting, "_TERMS_PER_THREAD", 5000)
-    with config_context(num_threads=3):
-        model = clone(expected).fit(corpus())
-    assert model.vocabulary_ == expected.vocabulary_
-    np.testing.assert_array_equal(model.term_counts_, expected.term_counts_)

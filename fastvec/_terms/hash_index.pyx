@@ -1,0 +1,247 @@
+"""The hash index that leads from a term to its id.
+
+Threads may add terms while others look them up: a key is written first, in the thread's own room,
+and then takes its slot by compare-and-exchange.
+"""
+
+from libc.stdint cimport int64_t, uint16_t, uint64_t
+from libc.string cimport memcmp, memset
+
+from fastvec._runtime.simd cimport (
+    compare_exchange32, fold_product, load64, load_acquire32, prefetch
+)
+from fastvec._terms.keys cimport (
+    EACH_BYTE, KEY_SIZE, NO_TERM, arena_bytes, is_long, long_length, long_text, store_long
+)
+from fastvec._terms.spans cimport MISSING
+
+import secrets
+
+cdef enum:
+    NO_ROOM = -1
+
+cdef extern from *:
+    const uint64_t SOUGHT "0xFFFFFFFFFFFFFFFFULL"  # The tail of a long term that is being sought.
+
+# Seeded, so that no text can be prepared to collide. No result depends on the seeds.
+cdef uint64_t HEAD_SEED = secrets.randbits(64), TAIL_SEED = secrets.randbits(64)
+
+cdef Key KEY_MASKS[KEY_SIZE + 1]
+memset(KEY_MASKS, 0, sizeof(KEY_MASKS))
+for filled in range(KEY_SIZE + 1):
+    memset(&KEY_MASKS[filled], 0xFF, filled)
+
+
+cdef struct Group:
+    Py_ssize_t count
+    Key keys[GROUP]
+    uint32_t hashes[GROUP]
+    const uint8_t* texts[GROUP]  # These two only for long terms. A gap's text is NULL.
+    uint32_t lengths[GROUP]
+
+
+cdef Py_ssize_t find_spans(
+    Index index, const uint8_t* text, const Span* spans, Py_ssize_t count, uint32_t* ids, Room* room
+) noexcept nogil:
+    cdef Group group
+    cdef Py_ssize_t start = 0, done
+    while start < count:
+        group.count = min(GROUP, count - start)
+        load_spans(index, &group, text, spans + start)
+        done = look_up(index, &group, ids + start, room)
+        start += done
+        if done < group.count:
+            break
+    return start
+
+
+cdef void find_keys(
+    Index index, const char* arena, const Key* keys, Py_ssize_t count, uint32_t* ids
+) noexcept nogil:
+    cdef Group group
+    cdef Py_ssize_t i
+    group.count = count
+    for i in range(count):
+        group.keys[i], group.hashes[i] = keys[i], hash_key(arena, keys[i])
+        prefetch(index.slots + (group.hashes[i] & index.mask))
+        if is_long(keys[i]):
+            group.texts[i] = long_text(arena, keys[i])
+            group.lengths[i], group.keys[i].tail = long_length(group.texts[i]), SOUGHT
+    look_up(index, &group, ids, NULL)
+
+
+cdef int fill_slots(Index index, Py_ssize_t first, Py_ssize_t count) except -1 nogil:
+    cdef uint32_t hashes[GROUP]
+    cdef uint32_t slot
+    cdef Py_ssize_t i
+    for i in range(count):
+        hashes[i] = hash_key(index.arena, index.keys[first + i])
+        prefetch(index.slots + (hashes[i] & index.mask))
+    for i in range(count):
+        if index.keys[first + i].head == NO_TERM:
+            continue
+        slot = hashes[i] & index.mask
+        while index.slots[slot]:
+            if index.slots[slot] ^ hashes[i] <= index.mask:
+                refuse_repeat(index, index.slots[slot] & index.mask, first + i)
+            slot = (slot + 1) & index.mask
+        index.slots[slot] = hashes[i] & ~index.mask | first + i
+    return 0
+
+
+cdef void favour(Index index, uint32_t id) noexcept nogil:
+    cdef uint32_t first = hash_key(index.arena, index.keys[id]) & index.mask, slot = first
+    while index.slots[slot] & index.mask != id:
+        slot = (slot + 1) & index.mask
+    index.slots[first], index.slots[slot] = index.slots[slot], index.slots[first]
+
+
+cdef inline uint32_t finish_hash(uint64_t state) noexcept nogil:
+    # The top bit keeps every full slot from being 0.
+    return state * 0x9E3779B97F4A7C15ULL >> 32 | 0x80000000U
+
+
+cdef inline uint32_t hash_short(Key key) noexcept nogil:
+    return finish_hash(fold_product(key.head ^ HEAD_SEED, key.tail ^ TAIL_SEED))
+
+
+cdef inline uint32_t hash_long(const uint8_t* text, uint32_t length) noexcept nogil:
+    cdef const uint8_t* last = text + length - 16
+    cdef uint64_t state = TAIL_SEED + length
+    while text < last:
+        state = fold_product(load64(text) ^ HEAD_SEED, load64(text + 8) ^ state)
+        text += 16
+    return finish_hash(fold_product(load64(last) ^ HEAD_SEED, load64(last + 8) ^ state))
+
+
+cdef inline uint32_t hash_key(const char* arena, Key key) noexcept nogil:
+    if not is_long(key):
+        return hash_short(key)
+    cdef const uint8_t* text = long_text(arena, key)
+    return hash_long(text, long_length(text))
+
+
+cdef inline bint holds_long(
+    const char* arena, Key key, const uint8_t* text, uint32_t length
+) noexcept nogil:
+    return (
+        is_long(key)
+        and long_length(long_text(arena, key)) == length
+        and memcmp(long_text(arena, key), text, length) == 0
+    )
+
+
+cdef int refuse_repeat(Index index, Py_ssize_t first, Py_ssize_t second) except -1 nogil:
+    """Only a damaged file has a term twice. Many such would take quadratic time to index."""
+    cdef Key one = index.keys[first], other = index.keys[second]
+    cdef bint same = one.head == other.head and one.tail == other.tail
+    cdef const uint8_t* text
+    if one.head == other.head and is_long(one):
+        text = long_text(index.arena, one)
+        same = holds_long(index.arena, other, text, long_length(text))
+    if same:
+        with gil:
+            raise ValueError(f"Terms {first} and {second} are the same")
+    return 0
+
+
+cdef inline void load_spans(
+    Index index, Group* group, const uint8_t* text, const Span* spans
+) noexcept nogil:
+    cdef uint16_t long_ones[GROUP]
+    cdef uint32_t length, hash
+    cdef Py_ssize_t i, k, long_count = 0
+    cdef const Key* mask
+    cdef Key key
+    for i in range(group.count):
+        length = spans[i].end - spans[i].start
+        mask = &KEY_MASKS[min(length, <uint32_t>KEY_SIZE)]
+        group.keys[i] = key = Key(
+            load64(text + spans[i].start) + EACH_BYTE & mask.head,
+            load64(text + spans[i].start + 8) + EACH_BYTE & mask.tail,
+        )
+        group.hashes[i] = hash = hash_short(key)
+        prefetch(index.slots + (hash & index.mask))
+        long_ones[long_count] = i
+        long_count += length > KEY_SIZE
+    for k in range(long_count):
+        i = long_ones[k]
+        group.keys[i].tail = SOUGHT
+        if spans[i].start > spans[i].end:
+            group.texts[i] = NULL
+            continue
+        group.texts[i], group.lengths[i] = text + spans[i].start, spans[i].end - spans[i].start
+        group.hashes[i] = hash_long(group.texts[i], group.lengths[i])
+        prefetch(index.slots + (group.hashes[i] & index.mask))
+
+
+cdef Py_ssize_t look_up(Index index, const Group* group, uint32_t* ids, Room* room) noexcept nogil:
+    """Most terms are short and in their first slot. Those are settled without a branch."""
+    cdef uint16_t unsettled[GROUP]
+    cdef const uint32_t* slots = index.slots
+    cdef const Key* keys = index.keys
+    cdef uint32_t mask = index.mask, id
+    cdef Py_ssize_t size = group.count, i, k, count = 0
+    cdef int64_t found
+    for i in range(size):
+        ids[i] = id = load_acquire32(slots + (group.hashes[i] & mask)) & mask
+        prefetch(keys + id)
+    for i in range(size):
+        unsettled[count] = i
+        count += (
+            keys[ids[i]].head ^ group.keys[i].head | keys[ids[i]].tail ^ group.keys[i].tail
+        ) != 0
+    for k in range(count):
+        prefetch(keys + likely_id(slots, mask, group.hashes[unsettled[k]]))
+    for k in range(count):
+        found = probe(index, group, unsettled[k], room)
+        if found == NO_ROOM:
+            return unsettled[k]
+        ids[unsettled[k]] = found
+    return size
+
+
+cdef inline uint32_t likely_id(const uint32_t* slots, uint32_t mask, uint32_t hash) noexcept nogil:
+    """The id in whichever of the next three slots has this hash's high bits, or else 0."""
+    cdef uint32_t tag = hash & ~mask, id = MISSING, step
+    for step in range(1, 4):
+        id = min(id, load_acquire32(slots + (hash + step & mask)) ^ tag)
+    return id if id <= mask else 0
+
+
+cdef inline int64_t probe(Index index, const Group* group, Py_ssize_t i, Room* room) noexcept nogil:
+    cdef Key key = group.keys[i]
+    cdef uint32_t slot = group.hashes[i] & index.mask, tag = group.hashes[i] & ~index.mask
+    cdef uint32_t held, id
+    cdef Py_ssize_t place
+    if key.tail == SOUGHT and not group.texts[i]:
+        return MISSING
+    while True:
+        held = load_acquire32(index.slots + slot)
+        if held:
+            id = held ^ tag
+            if id <= index.mask and index.keys[id].head == key.head:
+                if index.keys[id].tail == key.tail or key.tail == SOUGHT and holds_long(
+                    index.arena, index.keys[id], group.texts[i], group.lengths[i]
+                ):
+                    return id
+            slot = (slot + 1) & index.mask
+            continue
+        if not room:
+            return MISSING
+        place = room.place
+        if room.id == room.id_stop or (
+            key.tail == SOUGHT and place + arena_bytes(group.lengths[i]) > room.place_stop
+        ):
+            return NO_ROOM
+        id = room.id
+        index.keys[id] = key
+        if key.tail == SOUGHT:
+            index.keys[id].tail = store_long(index.arena, &place, group.texts[i], group.lengths[i])
+        if not room.shared:
+            index.slots[slot] = tag | id
+        elif not compare_exchange32(index.slots + slot, 0, tag | id):
+            index.keys[id] = Key(NO_TERM, 0)
+            continue  # Another thread took the slot, perhaps for this very term.
+        room.id, room.place = id + 1, place
+        return id

@@ -1,0 +1,258 @@
+"""Counts terms on many threads, in one table and one array of frequencies.
+
+A thread claims ids a few hundred at a time and adds its new terms without a lock. It sums the
+counts of common terms in a small cache, and adds the others atomically. Only growth stops the
+threads: each passes a gate for every batch, and the one that finds the table full closes it.
+"""
+
+cimport cython
+from libc.stdint cimport INT32_MAX
+from libc.string cimport memset
+
+from fastvec._runtime.simd cimport (
+    compare_exchange64, fetch_add32, fetch_add64, load_acquire32, load_acquire64, prefetch,
+    yield_thread,
+)
+from fastvec._terms.hash_index cimport find_spans
+from fastvec._terms.keys cimport NO_TERM, Key, arena_bytes
+from fastvec._terms.spans cimport MISSING, Spans
+
+cdef enum:
+    CLOSED = 1 << 30
+    CLAIMED_IDS = 255  # Four such claims and the unused id 0 fit the smallest index.
+    CLAIMED_BYTES = 1 << 12
+    CACHED = 1 << 14
+    STRIDE = 1024
+    AHEAD = 24
+
+
+@cython.final
+cdef class SharedCounts:
+    """The counts of every term, or of the `fixed` ones, while the threads' tallies add to them."""
+
+    def __init__(self, TermTable fixed=None):
+        self.fixed = fixed is not None
+        self.terms = fixed if self.fixed else TermTable()
+        self.terms.index()
+        self.counts = TermCounts(self.terms)
+        self.frequencies = self.counts.frequencies()
+        self.claimed_ids = 1  # Empty slots lead to id 0, so no thread may write its key.
+
+    def finish(self, tallies):
+        """The counts, once every tally is flushed. Ids that no term took have no occurrences."""
+        cdef Tally tally
+        self.distinct = self.terms.size if self.fixed else self.claimed_ids - 1
+        for tally in tallies:
+            self.counts.documents += tally.documents
+            self.counts.length += tally.length
+            self.distinct -= tally.room.id_stop - tally.room.id
+        if not self.fixed:
+            self.terms.drop_index()
+            self.counts.size = self.terms.size = self.claimed_ids if self.distinct else 0
+            self.terms.arena_size = self.claimed_bytes
+        return self.counts
+
+    cdef void enter(self) noexcept nogil:
+        while fetch_add32(&self.gate, 1) & CLOSED:
+            self.leave()
+            with self.keeper:
+                pass
+
+    cdef void leave(self) noexcept nogil:
+        fetch_add32(&self.gate, <uint32_t>-1)
+
+    cdef int change(self, Py_ssize_t threads, Py_ssize_t arena_size) except -1 nogil:
+        """With every thread outside the gate, let `threads` more join, or else make room."""
+        with self.keeper:
+            fetch_add32(&self.gate, CLOSED)
+            try:
+                while load_acquire32(&self.gate) != CLOSED:
+                    yield_thread()
+                self.threads += threads
+                if not threads:
+                    self.grow(arena_size)
+            finally:
+                fetch_add32(&self.gate, <uint32_t>-CLOSED)
+        return 0
+
+    cdef int grow(self, Py_ssize_t arena_size) except -1 nogil:
+        """Make room for one more claim. After an error, other threads can still go on safely."""
+        self.terms.indexed = self.terms.size = self.claimed_ids
+        cdef Py_ssize_t spare = CLAIMED_IDS * (self.terms.size + CLAIMED_IDS > self.capacity)
+        self.terms.arena_size = self.claimed_bytes
+        self.terms.make_room(spare, max(arena_size, CLAIMED_BYTES) if arena_size else 0)
+        if not spare:
+            return 0
+        self.terms.update_index(spare)
+        # The rest grows with the index, so that the threads stop once and not three times.
+        self.terms.make_room(self.terms.slot_capacity() - self.terms.size, 0)
+        if self.capacity:
+            self.counts.size = self.terms.size
+        self.frequencies = self.counts.frequencies(self.terms.capacity() - self.terms.size)
+        self.capacity = self.terms.capacity()
+        return 0
+
+    cdef bint claim(self, Room* room, Py_ssize_t arena_size) noexcept nogil:
+        """Give `room` an id and `arena_size` bytes at the least, or say that the table is full."""
+        cdef Py_ssize_t first, id
+        if room.id == room.id_stop:
+            first = take(&self.claimed_ids, CLAIMED_IDS, self.capacity)
+            if first < 0:
+                return False
+            room.id, room.id_stop = first, first + CLAIMED_IDS
+            memset(self.frequencies + first, 0, CLAIMED_IDS * sizeof(Frequency))
+            for id in range(room.id, room.id_stop):
+                self.terms.keys[id] = Key(NO_TERM, 0)
+        if room.place + arena_size > room.place_stop:
+            arena_size = max(arena_size, CLAIMED_BYTES)
+            first = take(&self.claimed_bytes, arena_size, self.terms.arena.capacity)
+            if first < 0:
+                return False
+            room.place, room.place_stop = first, first + arena_size
+        return True
+
+
+cdef Py_ssize_t take(uint64_t* used, uint64_t amount, uint64_t capacity) noexcept nogil:
+    """Add `amount` to `used` and return what that was, or return -1 if it would pass `capacity`."""
+    cdef uint64_t first
+    while True:
+        first = load_acquire64(used)
+        if first + amount > capacity:
+            return -1
+        if compare_exchange64(used, first, first + amount):
+            return first
+
+
+@cython.final
+cdef class Tally(Numbering):
+    """One thread's way to number terms by the shared table, and to add to their counts."""
+
+    def __init__(self, SharedCounts shared not None):
+        self.shared, self.cache = shared, Buffer()
+        with nogil:
+            shared.change(1, 0)
+
+    def flush(self):
+        """Add what the cache holds to the shared counts."""
+        with nogil:
+            self.empty_cache()
+
+    cdef int number(self, const Spans* batch, uint32_t* ids) except -1 nogil:
+        cdef Py_ssize_t done = 0, arena_size
+        if self.shared.fixed:
+            return self.shared.terms.number(batch, ids, False)
+        self.shared.enter()
+        while True:
+            self.room.shared = self.shared.threads > 1
+            done += find_spans(
+                self.shared.terms.view(), batch.text, batch.spans + done, batch.count - done,
+                ids + done, &self.room,
+            )
+            if done == batch.count:
+                break
+            arena_size = arena_bytes(batch.spans[done].end - batch.spans[done].start)
+            if not self.shared.claim(&self.room, arena_size):
+                self.shared.leave()
+                self.shared.change(0, arena_size)
+                self.shared.enter()
+        self.shared.leave()
+        return 0
+
+    cdef int add(self, const uint32_t* ids, const int32_t* counts, Py_ssize_t size) except -1 nogil:
+        """Count a document and `counts[i]` occurrences for each id or, with no `counts`, one
+        occurrence alone. MISSING is passed over.
+        """
+        cdef Pending evicted[STRIDE]
+        cdef Py_ssize_t count
+        cdef bint alone
+        if not self.cache.data:
+            self.shared.enter()
+            alone = self.shared.threads == 1
+            # Constant arguments let the compiler make a loop for each.
+            if alone and counts:
+                add_directly(self.shared.frequencies, ids, counts, size, True)
+            elif alone:
+                add_directly(self.shared.frequencies, ids, NULL, size, False)
+            self.shared.leave()
+            if alone:
+                return 0
+            memset(self.cache.reserve(CACHED * sizeof(Pending)), 0, CACHED * sizeof(Pending))
+        cdef Pending* cache = <Pending*>self.cache.data
+        self.unflushed += size
+        if self.unflushed > INT32_MAX:  # So that no count of documents overflows.
+            self.empty_cache()
+            self.unflushed = size
+        while size:
+            count = min(STRIDE, size)
+            if counts:
+                add_atomically(
+                    self.shared, evicted, add_to_cache(cache, ids, counts, count, True, evicted)
+                )
+                counts += count
+            else:
+                add_atomically(
+                    self.shared, evicted, add_to_cache(cache, ids, NULL, count, False, evicted)
+                )
+            ids, size = ids + count, size - count
+        return 0
+
+    cdef void empty_cache(self) noexcept nogil:
+        cdef Pending* cache = <Pending*>self.cache.data
+        cdef Py_ssize_t count = 0, i
+        if cache:
+            for i in range(CACHED):
+                cache[count] = cache[i]
+                count += (cache[i].occurrences != 0) & (cache[i].id != MISSING)
+            add_atomically(self.shared, cache, count)
+            memset(cache, 0, CACHED * sizeof(Pending))
+
+
+cdef inline void add_directly(
+    Frequency* frequencies, const uint32_t* ids, const int32_t* counts, Py_ssize_t size, bint rows
+) noexcept nogil:
+    cdef Frequency missing = Frequency(0, 0)
+    cdef Frequency* frequency
+    cdef Py_ssize_t i
+    for i in range(size):
+        prefetch(frequencies + max(<int32_t>ids[min(i + AHEAD, size - 1)], 0))
+        frequency = frequencies + ids[i] if rows or ids[i] != MISSING else &missing
+        frequency.documents += rows
+        frequency.occurrences += counts[i] if rows else 1
+
+
+cdef inline Py_ssize_t add_to_cache(
+    Pending* cache, const uint32_t* ids, const int32_t* counts, Py_ssize_t size, bint rows,
+    Pending* evicted,
+) noexcept nogil:
+    """Lists what the ids push out, and says how much. A hit is too uncertain to branch on."""
+    cdef Py_ssize_t count = 0, i
+    cdef Pending* entry
+    cdef Pending old
+    cdef uint32_t id
+    cdef int64_t hit
+    for i in range(size):
+        id = ids[i]
+        entry = cache + (id & CACHED - 1)
+        evicted[count] = old = entry[0]
+        hit = -<int64_t>(old.id == id)
+        count += (old.occurrences & ~hit != 0) & (rows or old.id != MISSING)
+        entry[0] = Pending(
+            id, (old.documents & hit) + rows, (old.occurrences & hit) + (counts[i] if rows else 1)
+        )
+    return count
+
+
+cdef void add_atomically(
+    SharedCounts shared, const Pending* counts, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t i
+    shared.enter()
+    cdef Frequency* frequencies = shared.frequencies
+    for i in range(min(AHEAD, size)):
+        prefetch(frequencies + counts[i].id)
+    for i in range(size):
+        prefetch(frequencies + counts[min(i + AHEAD, size - 1)].id)
+        if counts[i].documents:
+            fetch_add64(<uint64_t*>&frequencies[counts[i].id].documents, counts[i].documents)
+        fetch_add64(<uint64_t*>&frequencies[counts[i].id].occurrences, counts[i].occurrences)
+    shared.leave()

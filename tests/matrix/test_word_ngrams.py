@@ -1,0 +1,107 @@
+"""Word n-grams that are counted as pairs of ids give scikit-learn's model and matrix."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from support import assert_identical, assert_matches, prose, twin
+
+from fastvec import BM25Vectorizer, CountVectorizer, config_context
+from fastvec._matrix import fitting, word_ngrams
+
+DOCUMENTS = prose(1200, terms=400)
+
+
+@pytest.fixture(autouse=True)
+def paired(monkeypatch):
+    """Pairs the ids of however little text, and returns a list that grows each time it is done."""
+    calls = []
+
+    def add_ngrams(*arguments, **options):
+        calls.append(None)
+        word_ngrams.add_ngrams(*arguments, **options)
+
+    monkeypatch.setattr(fitting, "_FEWEST_PAIRED_BYTES", 1)
+    monkeypatch.setattr(word_ngrams, "_WORDS_PER_TASK", 2000)
+    monkeypatch.setattr(fitting, "add_ngrams", add_ngrams)
+    return calls
+
+
+def assert_as_sklearn(documents, **parameters):
+    ours = CountVectorizer(**parameters)
+    theirs = twin(ours)
+    expected = theirs.fit_transform(documents)
+    with config_context(num_threads=3):
+        assert_matches(ours.fit_transform(documents), expected)
+        for model in [ours, clone(ours).fit(iter(documents))]:
+            assert model.vocabulary_ == theirs.vocabulary_
+            np.testing.assert_array_equal(model.term_counts_, np.ravel(expected.sum(axis=0)))
+
+
+@pytest.mark.parametrize("ngram_range", [(1, 2), (2, 2), (1, 3), (3, 4), (2, 6)])
+@pytest.mark.parametrize("limits", [{}, {"min_df": 2}, {"min_df": 0.002, "max_df": 0.05}])
+def test_frequency_limits(paired, ngram_range, limits):
+    assert_as_sklearn(DOCUMENTS, ngram_range=ngram_range, **limits)
+    assert len(paired) == 2
+
+
+@pytest.mark.parametrize("ngram_range", [(1, 2), (2, 3), (1, 4)])
+@pytest.mark.parametrize("options", [{}, {"binary": True}, {"max_df": 20, "min_df": 2}])
+@pytest.mark.parametrize("max_features", [1, 700, 30_000])
+def test_the_commonest_terms_win_and_a_tie_goes_to_the_earlier(ngram_range, options, max_features):
+    ours = CountVectorizer(ngram_range=ngram_range, max_features=max_features, **options)
+    theirs = twin(ours).set_params(max_features=None)
+    everything = theirs.fit_transform(DOCUMENTS)
+    best = np.sort(np.argsort(-np.ravel(everything.sum(axis=0)), kind="stable")[:max_features])
+    assert_matches(ours.fit_transform(DOCUMENTS), everything[:, best])
+    assert ours.get_feature_names_out().tolist() == theirs.get_feature_names_out()[best].tolist()
+
+
+@pytest.mark.parametrize(
+    ("odd", "pairs"),
+    [(["", "\x00", "a\x00", "!", "\x1f"], True), (["a b", " "], False), (["b" * 20 + " a"], False)],
+)
+def test_odd_tokens(paired, odd, pairs):
+    rng, tokens = (
+        random.Random(0),
+        [*odd, "a", "b", "é" * 4, *("b" * n for n in [7, 8, 15, 16, 20])],
+    )
+    documents = ["|".join(rng.choices(tokens, k=rng.randint(1, 30))) for _ in range(400)]
+    options = {"tokenizer": lambda text: text.split("|"), "token_pattern": None}
+    assert_as_sklearn(documents, ngram_range=(1, 3), min_df=2, **options)
+    assert bool(paired) == pairs
+
+
+def test_a_fit_on_more_text_than_is_held_goes_on_without_pairs(paired, monkeypatch):
+    monkeypatch.setattr(fitting, "_MOST_HELD_BYTES", 50_000)
+    assert_as_sklearn(DOCUMENTS, ngram_range=(1, 2), min_df=2)
+    assert len(paired) == 1
+
+
+def test_one_word_throughout_a_long_document():
+    assert_as_sklearn(["aa " * 30_000, "", "aa bb aa"], ngram_range=(1, 3))
+
+
+def test_a_documents_length_includes_its_pruned_terms():
+    model = BM25Vectorizer(ngram_range=(2, 3), min_df=3)
+    assert_identical(model.fit_transform(DOCUMENTS), model.transform(DOCUMENTS))
+    assert model.mean_length_ == np.mean([len(model.build_analyzer()(d)) for d in DOCUMENTS])
+
+
+def test_a_fit_can_be_continued_only_if_no_term_was_pruned():
+    model = CountVectorizer(ngram_range=(2, 2), min_df=2).fit(["aa bb", "cc", "aa bb"])
+    model.partial_fit(["aa bb"])
+    assert Counter(dict(zip(model.vocabulary_, model.term_counts_, strict=True))) == {"aa bb": 3}
+    with pytest.raises(ValueError, match="pruned"):
+        model.fit(["aa bb", "cc dd", "aa bb"]).partial_fit(["aa bb"])
+
+
+@pytest.mark.parametrize(
+    ("documents", "message"),
+    [(["aa", "bb"], "empty vocabulary"), (["aa bb", "cc"], "After pruning")],
+)
+def test_no_terms(documents, message):
+    with pytest.raises(ValueError, match=message):
+        CountVectorizer(ngram_range=(2, 2), min_df=2).fit(documents)
