@@ -1,12 +1,19 @@
 """Text to vectors on the CPU: scikit-learn's vectorizers on Cython kernels."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 # Importing this lets pickles of format version 1 find the names that they use.
 from fastvec._estimator import old_pickles as _old_pickles  # noqa: F401
 
 __version__ = "0.1.0.dev0"
+
+if find_spec("fastvec._runtime.simd") is None:
+    raise ImportError(
+        f"{__path__[0]} is fastvec's source, with no compiled kernels. To use an installed copy, "
+        "start Python outside the clone. To work on the source, run `pip install -e .` in it."
+    )
 
 if TYPE_CHECKING:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS as ENGLISH_STOP_WORDS
