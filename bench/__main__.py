@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Sequence
 
-from bench import containers, quality, runner, serial, sweep, tools, workloads
+from bench import containers, findings, quality, runner, serial, sweep, tools, workloads
 
 TABLES: dict[str, Sequence[runner.Workload]] = {
     "speed": workloads.SPEED,
+    "findings": findings.FINDINGS,
     "containers": containers.CONTAINERS,
     "tools": tools.TOOLS,
     "quality": quality.QUALITY,

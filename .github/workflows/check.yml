@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.15"]
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
@@ -30,6 +30,30 @@ jobs:
           python-version: "3.11"
       - run: pip install --constraint .ci/oldest.txt -e ".[test]"
       - run: pytest
+
+  free-threaded:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.14t"
+      - run: pip install -e ".[test-core]"
+      - run: pytest
+
+  windows-and-macos:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: pip install -e ".[test-core]"
+      - run: pytest --ignore tests/test_bench.py
 
   neon:
     runs-on: ubuntu-latest
