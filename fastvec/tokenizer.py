@@ -1,65 +1,110 @@
-"""A tokenizer with normalization, stop words and stemming, which runs inside the kernels."""
+"""A tokenizer with normalization, phrases, stop words and stemming, which runs in the kernels."""
 
-import re
-from collections.abc import Callable, Collection
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from copy import copy
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
 
-from sklearn.base import BaseEstimator
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
+from fastvec._estimator.packing import Arrays, Record, field, require
 from fastvec._estimator.sklearn_private import StrOptions
-from fastvec._tokens.folding import Folding, Form
-from fastvec._tokens.patterns import WORDS
-from fastvec._tokens.token_rules import NativeTokenizer, TokenRules, word_stemmer
+from fastvec._estimator.storable import Storable
+from fastvec._estimator.types import Constraints
+from fastvec._tokens.cutting import Cutter
+from fastvec._tokens.folding import FORMS, Folding, Form
+from fastvec._tokens.patterns import MARKS, read_default, token_finder, words_pattern
+from fastvec._tokens.phrases import Phrases, read_phrases
+from fastvec._tokens.stemming import Stemmer
+from fastvec._tokens.stop_lists import stop_list
+from fastvec._tokens.token_rules import NativeTokenizer, TokenRules
+
+_COLLECTIONS = [list, tuple, set, frozenset]
+_FEW_WORDS = 256  # Comparing this many with a copy takes less time than cutting a short text.
 
 
-class Tokenizer(NativeTokenizer, BaseEstimator):
+class _Ready(NamedTuple):
+    """The rules for each use, and copies of the parameters that can be edited in place."""
+
+    rules: dict[bool, TokenRules]
+    stop_words: Collection[object] | None
+    phrases: Collection[object] | None
+
+
+class Tokenizer(NativeTokenizer, Storable):
     """A callable from text to tokens. Pass it to a vectorizer as ``tokenizer=``.
 
-    The steps are: lowercase, normalize, strip accents, cut, drop stop words, stem.
+    The steps are: lowercase, normalize, strip accents, cut, join phrases, drop stop words, stem.
 
     Parameters
     ----------
-    pattern : str
-        A regular expression for a token. The default takes words of two or more characters, with
-        their combining marks.
-    lowercase : bool
-    normalize : {"NFC", "NFD", "NFKC", "NFKD"} or None
+    pattern : str or None, default=None
+        A regular expression for a token. None takes words of two or more characters, with their
+        combining marks. Inside `CooccurrenceVectorizer` and `WordVectors` it takes one-letter
+        words too.
+    lowercase : bool, default=True
+        Whether to lowercase the text.
+    normalize : {"NFC", "NFD", "NFKC", "NFKD"} or None, default="NFC"
         The Unicode normal form, so that text which reads the same gives the same tokens.
-    strip_accents : bool
-        Remove the marks that writers may leave out: Latin, Greek and Cyrillic accents, and Arabic
-        and Hebrew points. Indic and Thai vowels stay, and so do the letters й, ў and ї.
-    stop_words : "english", collection of str, or None
-        Words to drop. They are lowercased, normalized and stripped as the text is.
-    stemmer : str, callable or None
-        A Snowball language, which needs the ``stem`` extra, or a function from word to word. In a
-        vectorizer's call it sees each distinct word once, on the calling thread.
-    split_unspaced : bool
+    strip_accents : bool, default=False
+        Remove Latin, Greek and Cyrillic accents, and Arabic and Hebrew points. This merges words
+        that differ only in those, such as "schön" and "schon". Indic and Thai vowels stay, and so
+        do the letters й, ў and ї.
+    stop_words : str, collection of str, or None, default=None
+        Words to drop, or a language. They are lowercased, normalized and stripped as the text is.
+        Languages other than "english" need the ``stopwords`` extra.
+    stemmer : str, callable or None, default=None
+        A Snowball language, which needs the ``stem`` extra, or a function from word to word. A
+        function runs on the calling thread, and its answers are remembered.
+    split_unspaced : bool, default=False
         Cut runs of Chinese, Japanese, Thai, Lao, Khmer and Burmese into overlapping pairs of
         letters, whatever the pattern.
+    boundaries : str or None, default=None
+        Characters, such as ``".!?"``, that no token, phrase, n-gram or window crosses.
+    phrases : collection or None, default=None
+        Tokens to join with "_", longest first and from the left. Each phrase is a string such as
+        "new york", a sequence of tokens, or one result of `collocations`. Its words are folded
+        and stemmed as the text is, and may be stop words.
+
+    Examples
+    --------
+    >>> from fastvec import CountVectorizer, Tokenizer
+    >>> tokenizer = Tokenizer(stop_words="english", boundaries=".", phrases=["new york"])
+    >>> tokenizer("The mayor of New York spoke. Crowds cheered.")
+    ['mayor', 'new_york', 'spoke', 'crowds', 'cheered']
+    >>> pairs = CountVectorizer(tokenizer=tokenizer, ngram_range=(2, 2))
+    >>> list(pairs.fit(["The mayor of New York spoke. Crowds cheered."]).vocabulary_)
+    ['crowds cheered', 'mayor new_york', 'new_york spoke']
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "pattern": [str],
+    _parameter_constraints: ClassVar[Constraints] = {
+        "pattern": [str, None],
         "lowercase": ["boolean"],
-        "normalize": [StrOptions({"NFC", "NFD", "NFKC", "NFKD"}), None],
+        "normalize": [StrOptions(set(FORMS)), None],
         "strip_accents": ["boolean"],
-        "stop_words": [StrOptions({"english"}), list, tuple, set, frozenset, None],
+        "stop_words": [str, *_COLLECTIONS, None],
         "stemmer": [str, callable, None],
         "split_unspaced": ["boolean"],
+        "boundaries": [str, None],
+        "phrases": [*_COLLECTIONS, None],
     }
-    _ready: tuple[TokenRules, Any] | None = None  # With the stop words as they were then.
+    _transient = ("_ready", "_marks", "_stop_list")
+    _version_1_parameters: ClassVar[dict[str, object]] = {"boundaries": None, "phrases": None}
+    _ready: _Ready | None = None
+    # What an unset pattern and a language's name stand for. A saved model keeps its own.
+    _marks = MARKS
+    _stop_list: tuple[str, list[str]] | None = None
 
     def __init__(
         self,
-        pattern: str = WORDS,
+        pattern: str | None = None,
         lowercase: bool = True,
         normalize: Form | None = "NFC",
         strip_accents: bool = False,
         stop_words: str | Collection[str] | None = None,
         stemmer: str | Callable[[str], str] | None = None,
         split_unspaced: bool = False,
+        boundaries: str | None = None,
+        phrases: Collection[str | Sequence[object]] | None = None,
     ) -> None:
         self.pattern = pattern
         self.lowercase = lowercase
@@ -68,33 +113,93 @@ class Tokenizer(NativeTokenizer, BaseEstimator):
         self.stop_words = stop_words
         self.stemmer = stemmer
         self.split_unspaced = split_unspaced
+        self.boundaries = boundaries
+        self.phrases = phrases
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        self.__dict__.pop("_ready", None)
+    def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
+        if name[0] != "_":
+            self._ready = None
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_ready"}
+    def _pack(self, arrays: Arrays) -> Record:
+        learned: Record = {"marks": self._marks} if self.pattern is None else {}
+        if isinstance(self.stop_words, str):
+            with suppress(ValueError, ImportError):  # The first use will say what is wrong.
+                learned["stop_words"] = self._words_of(self.stop_words)
+        return learned
 
-    def _rules(self) -> TokenRules:
+    def _unpack(self, learned: Record, arrays: Arrays) -> None:
+        if "marks" in learned:
+            self._marks = field(learned, "marks", str)
+            pattern = words_pattern(self._marks, any_length=False)
+            require(read_default(pattern) is not None, "the pattern's marks are not marks")
+        if "stop_words" in learned and isinstance(self.stop_words, str):
+            self._stop_list = self.stop_words, field(learned, "stop_words", list)
+
+    def _rules(self, *, for_windows: bool = False, quick: bool = False) -> TokenRules:
         ready = self._ready
-        if ready is None or not (ready[1] is self.stop_words or ready[1] == self.stop_words):
-            self._ready = ready = self._make_rules(), copy(self.stop_words)
-        return ready[0]
+        if ready is None or not (
+            (ready.stop_words is self.stop_words or _same(ready.stop_words, self.stop_words, quick))
+            and (ready.phrases is self.phrases or _same(ready.phrases, self.phrases, quick))
+        ):
+            self._validate_params()
+            self._ready = ready = _Ready({}, copy(self.stop_words), copy(self.phrases))
+        any_length = for_windows and self.pattern is None
+        return ready.rules.get(any_length) or ready.rules.setdefault(
+            any_length, self._make_rules(any_length)
+        )
 
-    def _make_rules(self) -> TokenRules:
-        self._validate_params()
-        pattern = re.compile(self.pattern)
-        if pattern.groups > 1:
-            raise ValueError("The pattern has more than one capturing group; a token is only one.")
+    def _make_rules(self, any_length: bool) -> TokenRules:
+        stemmer = None if self.stemmer is None else Stemmer(self.stemmer)
+        cutter = self._cutter(any_length)
+        token_finder(cutter.pattern)  # For its errors.
+        stop_words, phrases = self._stop_words(cutter), self._phrases(stemmer)
+        if phrases is not None and not any_length and self.pattern is None:
+            return TokenRules(self._cutter(True), stop_words, stemmer, phrases, True)
+        return TokenRules(cutter, stop_words, stemmer, phrases, False)
+
+    def _cutter(self, any_length: bool) -> Cutter:
         fold = Folding(
             bool(self.lowercase), self.normalize, "optional" if self.strip_accents else None
         )
-        stop_words = ENGLISH_STOP_WORDS if self.stop_words == "english" else self.stop_words or ()
-        return TokenRules(
-            fold,
-            pattern,
-            bool(self.split_unspaced),
-            frozenset(fold(word) for word in stop_words if isinstance(word, str)),
-            None if self.stemmer is None else word_stemmer(self.stemmer),
-        )
+        pattern = self.pattern
+        if pattern is None:
+            pattern = words_pattern(self._marks, any_length=any_length)
+        boundaries = "".join(sorted(set("".join(map(fold, self.boundaries or "")))))
+        return Cutter(fold, str(pattern), bool(self.split_unspaced), boundaries)
+
+    def _phrases(self, stemmer: Stemmer | None) -> Phrases | None:
+        phrases, unmatchable = read_phrases(self.phrases or (), self._cutter(True), stemmer)
+        if unmatchable:
+            warnings.warn(
+                f"The phrases {unmatchable[:10]} can never match: the Tokenizer does not cut them "
+                "into two or more such tokens, with no boundary between them.",
+                stacklevel=2,
+            )
+        return phrases
+
+    def _stop_words(self, cutter: Cutter) -> frozenset[str]:
+        given = self.stop_words or ()
+        listed = self._words_of(given) if isinstance(given, str) else given
+        words = frozenset(cutter.fold(word) for word in listed if isinstance(word, str))
+        # Cutting them all at once is quicker, and nearly always shows that all is well.
+        if not isinstance(given, str) and not words.issuperset(cutter.tokens("\n".join(words))):
+            found = {token for word in words for token in cutter.tokens(word)} - words
+            if found:  # It opens as scikit-learn's does, for filters that match on that.
+                warnings.warn(
+                    "Your stop_words may be inconsistent with your preprocessing. Tokenizing the "
+                    f"stop words generated tokens {sorted(found)!r} not in stop_words.",
+                    stacklevel=2,
+                )
+        return words
+
+    def _words_of(self, language: str) -> list[str]:
+        if self._stop_list is None or self._stop_list[0] != language:
+            self._stop_list = language, stop_list(language)
+        return self._stop_list[1]
+
+
+def _same(then: Collection[object] | None, now: Collection[object] | None, quick: bool) -> bool:
+    if quick and then is not None and now is not None and len(then) > _FEW_WORDS:
+        return len(then) == len(now)
+    return then == now

@@ -73,11 +73,13 @@ tokenizers = st.builds(
     ids=repr,
 )
 @pytest.mark.filterwarnings("ignore:The vectorizer's strip_accents")
+@pytest.mark.filterwarnings("ignore:Your stop_words")
 @given(tokenizer=tokenizers, documents=corpora)
 def test_it_gives_the_same_in_sklearns_classes(options, tokenizer, documents):
     assert_finds_as_sklearn(documents, tokenizer=tokenizer, **options)
 
 
+@pytest.mark.filterwarnings("ignore:Your stop_words")
 @given(tokenizer=tokenizers, documents=corpora)
 def test_it_can_be_the_analyzer(tokenizer, documents):
     assert_finds(documents, tokenizer, analyzer=tokenizer)
@@ -240,7 +242,7 @@ def test_stop_words_that_the_vectorizers_strip_accents_would_hide_are_named():
         ({"stemmer": "klingon"}, ValueError, "No stemmer for 'klingon'.*english"),
         ({"stemmer": len}, TypeError, "gave 4 for 'word'"),
         ({"normalize": "nfc"}, ValueError, "'normalize'"),
-        ({"stop_words": "french"}, ValueError, "'stop_words'"),
+        ({"stop_words": "klingon"}, ValueError, "no stop_words for 'klingon'.*french"),
         ({"pattern": "(a)(b)"}, ValueError, "capturing group"),
     ],
     ids=repr,

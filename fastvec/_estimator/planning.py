@@ -1,16 +1,18 @@
 """Reads a vectorizer's text parameters, and decides which steps run in Python and which do not."""
 
 import warnings
+from collections.abc import Iterable
 from copy import copy
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from fastvec._documents.python_steps import Reading, Step, Takes, is_strict_utf8, preparer
+from fastvec._documents.python_steps import PythonSteps, Reading, Step, Takes, is_strict_utf8
 from fastvec._terms.table import TermTable
-from fastvec._tokens.analysis import Analysis
+from fastvec._tokens.analysis import Analysis, Joining
 from fastvec._tokens.character_rules import Rules, character_table_for
-from fastvec._tokens.folding import Folding
-from fastvec._tokens.pattern_shapes import Shape, recognize
+from fastvec._tokens.cleaning import NativeCleaner, Preprocessing, cleaner_rules
+from fastvec._tokens.folding import Folding, Form
+from fastvec._tokens.pattern_shapes import NOT_SPACE, Shape, recognize
 from fastvec._tokens.token_rules import TokenRules, native_rules
 
 _WHOLE_ANALYZER = frozenset(
@@ -23,6 +25,7 @@ OVERRIDABLE = _WHOLE_ANALYZER | {
     "get_stop_words",
 }
 _UNFOLDED = Folding()
+_UNCHANGED = Preprocessing(_UNFOLDED)
 
 
 class _Route(NamedTuple):
@@ -30,33 +33,40 @@ class _Route(NamedTuple):
 
     takes: Takes
     steps: list[Step]
-    rules: Rules = Rules(_UNFOLDED)  # The kernels' part. With no shape, the steps give tokens.
-    tokenizer: TokenRules | None = None  # A `Tokenizer`'s, for its stop words and stemmer.
+    rules: Rules = Rules(_UNFOLDED)  # How the kernels cut. With no shape, the steps give tokens.
+    tokenizer: TokenRules | None = None  # A `Tokenizer`'s, for its steps after cutting.
+    first: Preprocessing = _UNCHANGED  # What the kernels do to the text before `rules`.
 
 
 class Plan:
     """A vectorizer's analysis, with the means to tell whether it still holds."""
 
-    def __init__(self, vectorizer: Any, overridden: set[str], leaves_gaps: bool) -> None:
+    def __init__(self, vectorizer: Any, overridden: set[str], for_windows: bool) -> None:
         # Build it even where the kernels stand in for it, for its errors and warnings.
         analyzer = vectorizer.build_analyzer()
         self.reusable = not overridden and _has_plain_ngrams(vectorizer)
         if overridden & _WHOLE_ANALYZER or not _has_plain_ngrams(vectorizer):
             self.analysis = Analysis(
-                character_table_for(Rules(_UNFOLDED)), preparer(None, [analyzer])
+                character_table_for(Rules(_UNFOLDED)), PythonSteps(None, [analyzer])
             )
         else:
-            self.analysis = _analysis(vectorizer, overridden, leaves_gaps)
+            self.analysis = _analysis(vectorizer, overridden, for_windows)
         cuts = vectorizer.analyzer if callable(vectorizer.analyzer) else vectorizer.tokenizer
-        self._tokenizer, self._rules = cuts, native_rules(cuts)
+        self._tokenizer, self._for_windows = cuts, for_windows
+        self._token_rules = native_rules(cuts, for_windows=for_windows)
+        self._cleaner = vectorizer.preprocessor
+        self._cleaner_rules = cleaner_rules(self._cleaner)
         stop_words = vectorizer.stop_words
         self._stop_words = stop_words if isinstance(stop_words, list | set) else None
         self._stop_words_then = copy(self._stop_words)
 
     def holds(self) -> bool:
         """Whether the parameters that can change in place are as they were."""
-        return self._stop_words == self._stop_words_then and (
-            self._rules is None or self._rules is self._tokenizer._rules()
+        tokens, cleaner = self._token_rules, self._cleaner_rules
+        return (
+            self._stop_words == self._stop_words_then
+            and (tokens is None or tokens is self._tokenizer._rules(for_windows=self._for_windows))
+            and (cleaner is None or cleaner is self._cleaner._rules())
         )
 
 
@@ -64,49 +74,64 @@ def _has_plain_ngrams(vectorizer: Any) -> bool:
     return callable(vectorizer.analyzer) or vectorizer.ngram_range[0] >= 1
 
 
-def _analysis(vectorizer: Any, overridden: set[str], leaves_gaps: bool) -> Analysis:
-    route = _route(vectorizer, overridden)
+def _analysis(vectorizer: Any, overridden: set[str], for_windows: bool) -> Analysis:
+    ngram_range = (1, 1) if callable(vectorizer.analyzer) else tuple(vectorizer.ngram_range)
+    route = _route(vectorizer, overridden, for_windows, ngram_range[1] > 1)
     decode = vectorizer.decode if "decode" in overridden else None
     reading = Reading(vectorizer.input, vectorizer.encoding, vectorizer.decode_error, decode)
     gives_text = route.rules.shape is not None
     in_place = gives_text and not route.steps and reading.passes_strings
+    own = vectorizer.get_stop_words() if vectorizer.analyzer in ("word", "tokens") else None
+    stop_words, tokens, joining = frozenset(own or ()), route.tokenizer, None
+    if tokens is not None and tokens.phrases is not None:
+        lone_letters = route.rules.verbatim if tokens.drops_lone_letters else None
+        joining = Joining(tokens.phrases.trie, _table_of(tokens.stop_words), lone_letters)
+    elif tokens is not None:
+        stop_words = stop_words | tokens.stop_words if stop_words else tokens.stop_words
+    folds_twice = not route.rules.fold.absorbs(route.first.fold)
     return Analysis(
         character_table_for(route.rules),
-        preparer(reading, route.steps, takes=route.takes, gives_text=gives_text),
+        PythonSteps(reading, route.steps, takes=route.takes, gives_text=gives_text),
         takes_str=in_place,
         takes_bytes=in_place and is_strict_utf8(reading.encoding, reading.decode_error),
-        takes_rows=route.takes != "text",
-        stop_words=_stop_words(vectorizer, route.tokenizer),
-        leaves_gaps=leaves_gaps,
-        stem=route.tokenizer.stem if route.tokenizer else None,
+        cleaning=route.first.cleaning,
+        first_folding=character_table_for(Rules(route.first.fold)) if folds_twice else None,
+        joining=joining,
+        stop_words=_table_of(stop_words),
+        leaves_gaps=for_windows,
+        stem=tokens.stem if tokens else None,
         unit=vectorizer.analyzer if vectorizer.analyzer in ("char", "char_wb") else "word",
-        ngram_range=(1, 1) if callable(vectorizer.analyzer) else tuple(vectorizer.ngram_range),
+        ngram_range=ngram_range,
     )
 
 
-def _route(vectorizer: Any, overridden: set[str]) -> _Route:
+def _route(vectorizer: Any, overridden: set[str], for_windows: bool, ngrams: bool) -> _Route:
+    preprocess: Step
     if callable(vectorizer.analyzer):
-        return _by_callable(_UNFOLDED, vectorizer.analyzer)
-    preprocess = _preprocessing(vectorizer, overridden)
-    if vectorizer.analyzer == "tokens":
-        return _already_cut(preprocess)
-    if vectorizer.analyzer in ("char", "char_wb"):
-        return _by_scanner(preprocess, recognize(r"\S+"))
-    tokenize = vectorizer.build_tokenizer()
-    if tokenize is vectorizer.tokenizer:
-        return _by_callable(preprocess, tokenize)
-    if "build_tokenizer" in overridden:
+        preprocess, tokenize = _UNCHANGED, vectorizer.analyzer
+    else:
+        preprocess = _preprocessing(vectorizer, overridden)
+        if vectorizer.analyzer == "tokens":
+            return _already_cut(preprocess)
+        if vectorizer.analyzer in ("char", "char_wb"):
+            return _by_scanner(preprocess, NOT_SPACE)
+        if "build_tokenizer" in overridden:
+            tokenize = vectorizer.build_tokenizer()
+        elif (tokenize := vectorizer.tokenizer) is None:
+            return _by_pattern(preprocess, vectorizer)
+    if (tokens := native_rules(tokenize, for_windows=for_windows)) is None:
         return _by_python(preprocess, tokenize)
-    if isinstance(pattern := vectorizer.token_pattern, str) and (shape := recognize(pattern)):
-        return _by_scanner(preprocess, shape)
-    return _Route(_first_takes(preprocess), [*_in_python(preprocess), tokenize])
+    return _by_tokenizer(preprocess, tokens, for_windows or ngrams)
 
 
 def _preprocessing(vectorizer: Any, overridden: set[str]) -> Step:
-    """What happens before cutting: a `Folding`, unless the user's code has a part in it."""
+    """What happens before cutting: a `Preprocessing`, unless the user's code has a part in it."""
     if _replaces_preprocessing(vectorizer, overridden) or callable(vectorizer.strip_accents):
-        return vectorizer.build_preprocessor()
-    return Folding(bool(vectorizer.lowercase), None, vectorizer.strip_accents or None)
+        preprocess = vectorizer.build_preprocessor()
+        return cleaner_rules(preprocess) or preprocess
+    accents = vectorizer.strip_accents or None
+    form = None if accents else vectorizer._normal_form()
+    return Preprocessing(Folding(bool(vectorizer.lowercase), form, accents))
 
 
 def _replaces_preprocessing(vectorizer: Any, overridden: set[str]) -> bool:
@@ -114,61 +139,84 @@ def _replaces_preprocessing(vectorizer: Any, overridden: set[str]) -> bool:
 
 
 def _already_cut(preprocess: Step) -> _Route:
-    if isinstance(preprocess, Folding):
-        return _Route("tokens", [], Rules(preprocess))
-    return _Route("tokens", [lambda tokens: [preprocess(token) for token in tokens]])
+    if isinstance(preprocess, Preprocessing) and preprocess.cleaning is None:
+        return _Route("tokens", [], Rules(preprocess.fold))
+    return _Route("tokens", [partial(clean_tokens, preprocess)])
 
 
-def _by_scanner(preprocess: Step, shape: Shape | None) -> _Route:
-    if isinstance(preprocess, Folding):
-        return _Route("text", [], Rules(preprocess, shape))
+def _by_pattern(preprocess: Step, vectorizer: Any) -> _Route:
+    if isinstance(pattern := vectorizer.token_pattern, str) and (shape := recognize(pattern)):
+        return _by_scanner(preprocess, shape)
+    return _Route(_first_takes(preprocess), [*_in_python(preprocess), vectorizer.build_tokenizer()])
+
+
+def _by_scanner(preprocess: Step, shape: Shape) -> _Route:
+    if isinstance(preprocess, Preprocessing):
+        cleaning = Preprocessing(_UNFOLDED, preprocess.cleaning)
+        return _Route("text", [], Rules(preprocess.fold, shape), first=cleaning)
     return _Route("anything", [preprocess], Rules(_UNFOLDED, shape))
 
 
 def _by_python(preprocess: Step, tokenize: Step) -> _Route:
+    if isinstance(preprocess, Preprocessing):
+        form = preprocess.fold.normalize
+        if form and preprocess == Preprocessing(Folding(normalize=form)):
+            return _Route("anything", [partial(normalize_string, form, False), tokenize])
     steps = _in_python(preprocess)
     return _Route(_first_takes(preprocess) if steps else "anything", [*steps, tokenize])
 
 
-def _by_callable(preprocess: Step, tokenize: Step) -> _Route:
-    """The kernels stand in for a `Tokenizer`, or at least for its stop words and stemmer."""
-    if (tokens := native_rules(tokenize)) is None:
-        return _by_python(preprocess, tokenize)
-    steps, takes = _in_python(preprocess), _first_takes(preprocess)
-    if tokens.fold.lowercase and preprocess == Folding(lowercase=True):
-        steps = []  # Once is enough.
-    if (shape := recognize(tokens.pattern.pattern)) is None:
-        return _Route(takes, [*steps, tokens.cut], tokenizer=tokens)
-    return _Route(takes, steps, Rules(tokens.fold, shape, tokens.split_unspaced), tokens)
+def _by_tokenizer(preprocess: Step, tokens: TokenRules, needs_boundaries: bool) -> _Route:
+    """The kernels stand in for a `Tokenizer`, or at least for its steps after cutting."""
+    cutter, takes = tokens.cutter, _first_takes(preprocess)
+    if (shape := recognize(cutter.pattern)) is None:
+        if isinstance(preprocess, Preprocessing) and cutter.fold.absorbs(preprocess.fold):
+            preprocess = Preprocessing(_UNFOLDED, preprocess.cleaning)
+        marks = cutter.boundaries and (needs_boundaries or tokens.phrases is not None)
+        cut = cutter.marked_tokens if marks else cutter.tokens
+        return _Route(takes, [*_in_python(preprocess), cut], tokenizer=tokens)
+    rules = Rules(cutter.fold, shape, cutter.split_unspaced, cutter.boundaries)
+    if isinstance(preprocess, Preprocessing):
+        return _Route(takes, [], rules, tokens, preprocess)
+    return _Route(takes, [preprocess], rules, tokens)
 
 
 def _in_python(preprocess: Step) -> list[Step]:
-    if preprocess == _UNFOLDED:
+    if preprocess == _UNCHANGED:
         return []
-    return [str.lower if preprocess == Folding(lowercase=True) else preprocess]
+    return [str.lower if preprocess == Preprocessing(Folding(lowercase=True)) else preprocess]
 
 
 def _first_takes(preprocess: Step) -> Takes:
     """Our own steps need text. The user's may take any object."""
-    return "text" if isinstance(preprocess, Folding) else "anything"
-
-
-def _stop_words(vectorizer: Any, tokens: TokenRules | None) -> TermTable | None:
-    own = vectorizer.get_stop_words() if vectorizer.analyzer in ("word", "tokens") else None
-    words = frozenset(own or ())
-    if tokens is not None:
-        words |= tokens.stop_words
-    return _table_of(words) if words else None
+    return "text" if isinstance(preprocess, Preprocessing) else "anything"
 
 
 @lru_cache(maxsize=8)
-def _table_of(words: frozenset[Any]) -> TermTable:
-    return TermTable(word for word in words if isinstance(word, str))
+def _table_of(words: frozenset[object]) -> TermTable | None:
+    return TermTable(word for word in words if isinstance(word, str)) if words else None
+
+
+def normalize_string(form: Form, lowercase: bool, document: Any) -> Any:
+    """Fold a document. One that is no string is left for the user's tokenizer, where it can be."""
+    if lowercase or isinstance(document, str):
+        return _folding(lowercase, form)(document)
+    return document
+
+
+_folding = lru_cache(Folding)
+
+
+def clean_tokens(preprocess: Step, tokens: Iterable[str]) -> list[str]:
+    """Preprocess each token. One that a `Cleaner` removes is dropped."""
+    if isinstance(preprocess, NativeCleaner | Preprocessing):
+        return list(filter(None, map(str.strip, map(preprocess, tokens))))
+    return list(map(preprocess, tokens))
 
 
 def check_agreement(vectorizer: Any, overridden: set[str]) -> None:
     """A `Tokenizer` and the vectorizer's own options must not quietly undo each other."""
-    if (tokens := native_rules(vectorizer.tokenizer)) is None:
+    if (tokens := native_rules(vectorizer.tokenizer, for_windows=vectorizer._leaves_gaps)) is None:
         return
     if tokens.stem is not None and vectorizer.get_stop_words():
         raise ValueError(
@@ -177,7 +225,7 @@ def check_agreement(vectorizer: Any, overridden: set[str]) -> None:
         )
     if _replaces_preprocessing(vectorizer, overridden):
         return
-    if vectorizer.lowercase and not tokens.fold.lowercase:
+    if vectorizer.lowercase and not tokens.cutter.fold.lowercase:
         raise ValueError(
             "The vectorizer's lowercase=True would undo Tokenizer(lowercase=False). "
             "Pass lowercase=False to the vectorizer too."
@@ -185,7 +233,9 @@ def check_agreement(vectorizer: Any, overridden: set[str]) -> None:
     if isinstance(vectorizer.strip_accents, str):
         strip = vectorizer.build_preprocessor()
         stop_words = tokens.stop_words
-        if missed := [word for word in stop_words if tokens.fold(strip(word)) not in stop_words]:
+        if missed := [
+            word for word in stop_words if tokens.cutter.fold(strip(word)) not in stop_words
+        ]:
             warnings.warn(
                 f"The vectorizer's strip_accents runs first, so the Tokenizer's stop words "
                 f"{sorted(missed)[:10]} cannot match. Use Tokenizer(strip_accents=True) instead.",

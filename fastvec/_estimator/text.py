@@ -1,27 +1,22 @@
 """The base of every vectorizer: its text parameters, and the plan that is made from them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy
-from functools import partial
 from types import SimpleNamespace
 from typing import Any, ClassVar, NamedTuple
 
-from fastvec._estimator.planning import OVERRIDABLE, Plan, check_agreement
-from fastvec._estimator.sklearn_private import (
-    StrOptions,
-    VectorizerMixin,
-    warn_for_unused,
-    word_ngrams,
-)
+from fastvec._estimator.analyzers import AnalyzerMixin
+from fastvec._estimator.planning import OVERRIDABLE, Plan
+from fastvec._estimator.sklearn_private import StrOptions, warn_for_unused
 from fastvec._estimator.state import FittedColumns
 from fastvec._estimator.storable import Storable
 from fastvec._estimator.to_sklearn import to_sklearn
-from fastvec._estimator.types import Document, Documents, Preprocessor
+from fastvec._estimator.types import Documents
 from fastvec._matrix.csr import Matrix
 from fastvec._matrix.rows import RowTransformer
 from fastvec._matrix.windows import WindowTransformer
 from fastvec._tokens.analysis import Analysis
-from fastvec._tokens.folding import Form
+from fastvec._tokens.folding import FORMS
 from fastvec._tokens.patterns import DefaultPattern
 
 # Parameters that decide which terms a document has.
@@ -39,7 +34,7 @@ TEXT_PARAMETERS = (
     "analyzer",
 )
 ANALYZERS = [StrOptions({"word", "char", "char_wb", "tokens"}), callable]
-NORMAL_FORMS = [StrOptions({"NFC", "NFD", "NFKC", "NFKD"}), None]
+NORMAL_FORMS = [StrOptions(set(FORMS)), None]
 
 Transformer = RowTransformer | WindowTransformer
 
@@ -52,13 +47,12 @@ class _Ready(NamedTuple):
     transformer: Transformer
 
 
-class TextVectorizer(VectorizerMixin, Storable):
+class TextVectorizer(AnalyzerMixin, Storable):
     """Keeps the plan and the transformer, which a subclass makes, until something changes."""
 
     _transient: ClassVar[tuple[str, ...]] = ("_plan", "_ready", "_stop_words_id")
     _plan: Plan | None = None
     _ready: _Ready | None = None
-    _leaves_gaps = False
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
@@ -110,22 +104,9 @@ class TextVectorizer(VectorizerMixin, Storable):
         """
         return to_sklearn(self, self._columns_if_fitted())
 
-    def build_analyzer(self) -> Callable[[Document], list[str]]:
-        """Return a Python function from a document to its terms."""
-        if self.analyzer == "tokens":
-            steps = self.decode, self.build_preprocessor(), word_ngrams(self)
-            return partial(_analyze_tokens, *steps)
-        if self.analyzer == "word" and self.tokenizer is not None:
-            check_agreement(self, self._overridden())
-        return super().build_analyzer()
-
     def _parameter_was_set(self, name: str) -> None:
         self.__dict__.pop("_plan", None)
         self.__dict__.pop("_ready", None)
-
-    def _normal_form(self) -> Form | None:
-        """The `normalize` parameter. A subclass of a class without one may use that name."""
-        return None
 
     def _analysis(self) -> Analysis:
         plan = self._plan
@@ -139,17 +120,6 @@ class TextVectorizer(VectorizerMixin, Storable):
             plan = Plan(self, self._overridden(), self._leaves_gaps)
             self._plan = plan if plan.reusable else None
         return plan.analysis
-
-    def _overridden(self) -> set[str]:
-        """The names of the text steps that the user has replaced, in a class or on the instance."""
-        # The whole lineage, because a user's base class can come after ours.
-        owners = [self, *type(self).__mro__]
-        return {
-            name
-            for owner in owners[: owners.index(VectorizerMixin)]
-            if owner is not TextVectorizer
-            for name in OVERRIDABLE.intersection(vars(owner))
-        }
 
     def _transformer(self) -> Any:
         columns = self._columns()
@@ -186,14 +156,3 @@ class TextVectorizer(VectorizerMixin, Storable):
 def analysis_of(vectorizer: TextVectorizer) -> Analysis:
     """How a vectorizer, fitted or not, turns documents into terms."""
     return vectorizer._analysis()
-
-
-def _analyze_tokens(
-    decode: Preprocessor,
-    preprocess: Preprocessor,
-    ngrams: Callable[[list[str]], list[str]],
-    document: Document,
-) -> list[str]:
-    if isinstance(tokens := decode(document), str):
-        raise TypeError("With analyzer='tokens' a document is a list of strings, not one string.")
-    return ngrams([preprocess(token) for token in tokens])

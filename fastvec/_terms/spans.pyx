@@ -14,3 +14,13 @@ cdef class Numbering:
     cdef int number(self, const Spans* batch, uint32_t* ids) except -1 nogil:
         with gil:
             raise NotImplementedError
+
+
+cdef class SpanCounter(SpanSink):
+    """Counts the tokens that it takes."""
+
+    cdef readonly Py_ssize_t count
+
+    cdef int take(self, const Spans* batch) except -1 nogil:
+        self.count += batch.count
+        return 0

@@ -1,13 +1,13 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from fastvec._runtime.simd cimport AsciiClasses
+from fastvec._runtime.simd cimport AsciiClasses, unlikely
 from fastvec._documents.text cimport Text
 
 # What a character is to the scanner. Every byte of the character carries these bits.
 cpdef enum CharacterClass:
     MEMBER = 128  # It can be part of a token, or stop one from matching.
-    ODD = 64  # A run of members with one of these is not simply a token.
+    ODD = 64  # A run of members with one of these is not simply a token. Alone: a boundary.
     FIRST = 32
     REST = 16
     WORD = 8  # \w, which decides \b.
@@ -26,6 +26,15 @@ cpdef enum Trait:
 
 cdef enum:
     FOLD_OVERRUN = 4096  # How far past its limit `fold` may write.
+
+# An entry is one word, so that no thread sees half of it, and is 0 until it is known. From the low
+# end: four bytes of UTF-8 (or a place in the pool), then a byte each of length, class, combining
+# class and flags.
+cdef enum:
+    LENGTH_SHIFT = 32
+    CLASS_SHIFT = 40
+    ORDER_SHIFT = 48
+    FLAGS_SHIFT = 56
 
 
 # Folded text, as UTF-8. `classes` is meaningful only beside bytes outside ASCII.
@@ -47,13 +56,19 @@ cdef class CharacterTable:
     cdef uint8_t* pool
     cdef Py_ssize_t pool_used
     cdef object storage
+    cdef cython.pymutex lock  # For adding entries. Reading them needs none.
 
     cdef Py_ssize_t fold(
         self, const Text* source, Py_ssize_t position, Folded* out, Py_ssize_t limit
     ) except -2 nogil
-    cdef int folds_alone(self, const Text* source) except -1 nogil
-    cdef uint64_t entry(self, int32_t code) except 0 nogil
-    cdef int learn_page(self, int32_t page) except -1
+    cdef int learn_block(self, int32_t code) except -1
+
+
+cdef inline uint64_t entry_of(CharacterTable table, int32_t code) except 0 nogil:
+    if unlikely(not table.entries[code]):
+        with gil:
+            table.learn_block(code)
+    return table.entries[code]
 
 
 cdef inline uint8_t class_at(

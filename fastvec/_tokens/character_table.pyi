@@ -1,5 +1,7 @@
 from enum import IntEnum
-from typing import Any
+from typing import final
+
+from fastvec._tokens.character_rules import Rules
 
 class CharacterClass(IntEnum):
     MEMBER = 128
@@ -19,6 +21,8 @@ class Trait(IntEnum):
     FIRST_HALF = 16
     SECOND_HALF = 32
 
+@final
 class CharacterTable:
-    rules: Any
-    def __init__(self, rules: Any) -> None: ...
+    @property
+    def rules(self) -> Rules: ...
+    def __init__(self, rules: Rules) -> None: ...

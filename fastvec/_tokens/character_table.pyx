@@ -1,41 +1,32 @@
 """Folds text (case, accents, normalization) to UTF-8 and classes it, one table entry a character.
 
-The table is filled from the running Python, a page at a time as text needs it, so it agrees with
-that Python's `re`, `str.lower` and `unicodedata`.
+The table is filled from the running Python, 64 code points at a time as text needs them, so it
+agrees with that Python's `re`, `str.lower` and `unicodedata`.
 """
 
 cimport cython
 from libc.stdint cimport uint32_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._runtime.memory cimport address
 from fastvec._runtime.simd cimport release_fence, unlikely, vector
 from fastvec._documents.text cimport (
-    INVALID, UTF8, is_continuation, is_surrogate, next_character
+    INVALID, UTF8, character_size, is_continuation, is_surrogate, next_character
 )
 
-import numpy as np
+import mmap
 
 cdef enum:
     CODE_POINTS = 0x110000
-    PAGE = 256
+    BLOCK = 64
     POOL_SIZE = 1 << 20
     LONGEST_FOLD = 40  # The longest in Unicode is U+FDFA's, of 33 bytes.
     # Characters to fold by table before trying vectors again: few for an accent among ASCII.
-    STRETCH = 8
-    LONG_STRETCH = 96
+    RUN = 8
+    LONG_RUN = 96
     CAPITAL_SIGMA = 0x3A3
     FINAL_SIGMA = 0x3C2
-
-# An entry is one word, so that no thread sees half of it, and is 0 until it is known. From the low
-# end: four bytes of UTF-8 (or a place in the pool), then a byte each of length, class, combining
-# class and flags.
-cdef enum:
-    LENGTH_SHIFT = 32
-    CLASS_SHIFT = 40
-    ORDER_SHIFT = 48
-    FLAGS_SHIFT = 56
 
 cdef enum:  # The flags, after those of Trait.
     POOLED = 64
@@ -44,18 +35,15 @@ cdef enum:  # The flags, after those of Trait.
 
 @cython.final
 cdef class CharacterTable:
-    """Shared by all threads.
-
-    ``rules.describe(codes)`` gives, for each code point, its folded bytes, their classes, its
-    traits and its last combining class.
-    """
+    """What each character becomes under some `Rules`. All threads share it."""
 
     def __init__(self, rules):
-        self.rules, self.lowercase, self.normalizes = rules, rules.lowercase, rules.normalizes
-        self.storage = np.zeros(CODE_POINTS + POOL_SIZE // 8, np.uint64)
-        self.entries = <uint64_t*>address(self.storage, CODE_POINTS, 8)
+        self.rules = rules
+        self.lowercase, self.normalizes = rules.fold.lowercase, rules.fold.normalizes
+        # The system zeroes only the few pages of this that are touched.
+        self.storage = mmap.mmap(-1, 8 * CODE_POINTS + POOL_SIZE, access=mmap.ACCESS_COPY)
+        self.entries = <uint64_t*>address(self.storage, 8 * CODE_POINTS + POOL_SIZE, 1)
         self.pool = <uint8_t*>(self.entries + CODE_POINTS)
-        self.learn_page(0)
         cdef uint8_t previous = 0, current
         for code, kind in enumerate(rules.classes(bytes(range(128)).decode("ascii"))):
             self.ascii.table[code] = kind
@@ -71,7 +59,7 @@ cdef class CharacterTable:
     ) except -2 nogil:
         """Append from `position` until `out` reaches `limit`. Returns the position, or INVALID."""
         cdef int step = max(source.width, 1)
-        cdef Py_ssize_t copied, stop, stretches = 0
+        cdef Py_ssize_t copied, stop, turns = 0
         while 0 <= position < source.length and out.length < limit:
             copied = vector.copy_ascii(
                 source.data + position * step,
@@ -84,7 +72,7 @@ cdef class CharacterTable:
             out.length += copied
             if position == source.length:
                 break
-            stop = min(position + (STRETCH if copied > STRETCH else LONG_STRETCH), source.length)
+            stop = min(position + (RUN if copied > RUN else LONG_RUN), source.length)
             # A constant width lets the compiler make a loop for each.
             if source.width == 2:
                 position = by_table(self, Text(source.data, source.length, 2), position, stop, out)
@@ -92,88 +80,62 @@ cdef class CharacterTable:
                 position = by_table(self, Text(source.data, source.length, 0), position, stop, out)
             else:
                 position = by_table(self, source[0], position, stop, out)
-            poll_at(stretches, 64)
-            stretches += 1
+            poll_at(turns, 64)
+            turns += 1
         return position
 
-    cdef int folds_alone(self, const Text* source) except -1 nogil:
-        """Whether folding each character alone gives what folding the whole text would."""
-        cdef uint8_t discarded[1024 + 64]
-        cdef int step = max(source.width, 1)
-        cdef Py_ssize_t position = 0, skipped, stop, stretches = 0
-        cdef uint8_t order = 0, flags, new_order
-        cdef bint composable = False
-        cdef uint64_t entry
-        cdef int32_t code
-        while self.normalizes and position < source.length:
-            skipped = vector.copy_ascii(
-                source.data + position * step, step, min(source.length - position, 1024),
-                discarded, False
-            )
-            position += skipped
-            if skipped:
-                order, composable = 0, True
-            stop = min(position + (STRETCH if skipped > STRETCH else LONG_STRETCH), source.length)
-            while position < stop:
-                code = next_character(source, &position)
-                if code == INVALID:
-                    return False
-                entry = self.entry(code)
-                flags, new_order = entry >> FLAGS_SHIFT, <uint8_t>(entry >> ORDER_SHIFT)
-                if (
-                    (flags & UNSTABLE)
-                    | (flags & SECOND_HALF) * composable
-                    | (flags & REORDERS) * (new_order < order)
-                ):
-                    return False
-                composable = (flags & FIRST_HALF != 0) | (flags & REORDERS != 0) & composable
-                order = new_order
-            poll_at(stretches, 64)
-            stretches += 1
-        return True
-
-    cdef uint64_t entry(self, int32_t code) except 0 nogil:
-        if unlikely(not self.entries[code]):
-            with gil:
-                self.learn_page(code // PAGE)
-        return self.entries[code]
-
-    cdef int learn_page(self, int32_t page) except -1:
-        cdef uint64_t entries[PAGE]
-        cdef uint64_t flags, order, length
-        cdef uint32_t word
-        cdef bytes text, classes
-        cdef int32_t code = page * PAGE
-        cdef list described = self.rules.describe(range(code, code + PAGE))
-        # No Python code runs from here on, so no other thread can learn this page meanwhile.
-        if self.entries[code]:
-            return 0
-        for text, classes, flags, order in described:
-            length, word = len(text), not text  # A dropped surrogate has no other bit set.
-            if length <= 4 and len(set(classes)) <= 1:
-                memcpy(&word, <char*>text, length)
-                if not is_surrogate(code) and not (code == CAPITAL_SIGMA and self.lowercase):
-                    flags |= PLAIN
-            elif length > LONGEST_FOLD or self.pool_used + 2 * length > POOL_SIZE:
-                raise RuntimeError(f"U+{code:04X} folds to more text than the table can hold.")
-            else:
-                word = self.pool_used
-                memcpy(self.pool + word, <char*>text, length)
-                memcpy(self.pool + word + length, <char*>classes, length)
-                self.pool_used += 2 * length
-                flags |= POOLED
-            entries[code % PAGE] = (
-                word
-                | length << LENGTH_SHIFT
-                | <uint64_t>(<uint8_t*>classes)[0] << CLASS_SHIFT
-                | order << ORDER_SHIFT
-                | flags << FLAGS_SHIFT
-            )
-            code += 1
-        release_fence()
-        for code in range(PAGE):
-            (<volatile uint64_t*>self.entries)[page * PAGE + code] = entries[code]
+    cdef int learn_block(self, int32_t code) except -1:
+        """Fill in the entries around that of `code`."""
+        cdef int32_t first = code - code % BLOCK, i
+        cdef bytes classes, lengths, traits, orders
+        folded, classes, lengths, traits, orders = self.rules.describe(range(first, first + BLOCK))
+        cdef bytes encoded = folded.encode("utf-8", "surrogatepass")
+        cdef const uint8_t* text = encoded
+        cdef const uint8_t* kinds = classes
+        cdef uint64_t entries[BLOCK]
+        with self.lock:
+            if self.entries[first]:
+                return 0
+            for i in range(BLOCK):
+                entries[i] = make_entry(self, first + i, &text, kinds, (<uint8_t*>lengths)[i])
+                entries[i] |= <uint64_t>(<uint8_t*>orders)[i] << ORDER_SHIFT
+                entries[i] |= <uint64_t>(<uint8_t*>traits)[i] << FLAGS_SHIFT
+                kinds += (<uint8_t*>lengths)[i]
+            release_fence()
+            for i in range(BLOCK):
+                (<volatile uint64_t*>self.entries)[first + i] = entries[i]
         return 0
+
+
+cdef uint64_t make_entry(
+    CharacterTable table, int32_t code, const uint8_t** text, const uint8_t* kinds, int characters
+) except 0:
+    """The entry, but for its traits, of a code point that folds to the next `characters` of text."""
+    cdef uint8_t classes[LONGEST_FOLD + 4]
+    cdef uint64_t length = 0, flags = 0
+    cdef uint32_t word = not characters  # A dropped surrogate has no other bit set.
+    cdef bint alike = True
+    cdef int i
+    classes[0] = 0
+    for i in range(characters):
+        if length > LONGEST_FOLD or table.pool_used + 2 * (LONGEST_FOLD + 4) > POOL_SIZE:
+            raise RuntimeError(f"U+{code:04X} folds to more text than the table can hold.")
+        memset(classes + length, kinds[i], 4)
+        length += character_size(text[0][length])
+        alike &= kinds[i] == kinds[0]
+    if length <= 4 and alike:
+        memcpy(&word, text[0], length)
+        if not is_surrogate(code) and not (code == CAPITAL_SIGMA and table.lowercase):
+            flags = PLAIN
+    else:
+        word, flags = table.pool_used, POOLED
+        memcpy(table.pool + word, text[0], length)
+        memcpy(table.pool + word + length, classes, length)
+        table.pool_used += 2 * length
+    text[0] += length
+    return (
+        word | length << LENGTH_SHIFT | <uint64_t>classes[0] << CLASS_SHIFT | flags << FLAGS_SHIFT
+    )
 
 
 cdef inline Py_ssize_t by_table(
@@ -198,7 +160,7 @@ cdef inline Py_ssize_t by_table(
                 if cased_before(characters, source, start):
                     if not cased_after(characters, source, position):
                         code = FINAL_SIGMA
-            entry = characters.entry(code)
+            entry = entry_of(characters, code)
             if entry >> FLAGS_SHIFT & POOLED:
                 length += copy_pooled(characters, entry, text + length, classes + length)
                 seen |= 0x80
@@ -231,12 +193,12 @@ cdef int cased_before(CharacterTable characters, Text source, Py_ssize_t positio
         while source.width == UTF8 and position and is_continuation(source.data[position]):
             position -= 1
         start = position
-        flags = characters.entry(max(next_character(&source, &start), 0)) >> FLAGS_SHIFT
+        flags = entry_of(characters, max(next_character(&source, &start), 0)) >> FLAGS_SHIFT
     return flags & CASED
 
 
 cdef int cased_after(CharacterTable characters, Text source, Py_ssize_t position) except -1 nogil:
     cdef int flags = CASE_IGNORABLE
     while position < source.length and flags & CASE_IGNORABLE:
-        flags = characters.entry(max(next_character(&source, &position), 0)) >> FLAGS_SHIFT
+        flags = entry_of(characters, max(next_character(&source, &position), 0)) >> FLAGS_SHIFT
     return flags & CASED

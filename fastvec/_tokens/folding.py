@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
-from typing import Literal
+from typing import Literal, get_args
 
 from sklearn.feature_extraction.text import strip_accents_ascii, strip_accents_unicode
 
 from fastvec._tokens.patterns import MARKS
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
+FORMS: tuple[Form, ...] = get_args(Form)
 
 # Marks that writers leave out without changing the word. Left in are the joiner U+034F, the stroke
 # that negates a symbol, and the marks that make й, ў and ї letters of their own.
@@ -22,25 +24,29 @@ _OPTIONAL_MARKS = re.compile(
     "\u0610-\u061a\u064b-\u0652\u0656-\u065f\u0670"  # Arabic vowels, but not hamza or madda
     "\u06d6-\u06dc\u06df-\u06e4\u06e7\u06e8\u06ea-\u06ed]"
 )
-# The two half-width kana signs decompose to marks.
-_MARK_RUN = re.compile(f"[{MARKS}\uff9e\uff9f]{{16,}}")
+_LONG_RUN = 16
 _SAMPLE_STEP = 32  # A long run shows in a sample, which is quicker to search than the text.
 
 
 @dataclass(frozen=True)
 class Folding:
+    """A function from text to folded text, which the kernels can also apply."""
+
     lowercase: bool = False
     normalize: Form | None = None
     # "ascii" and "unicode" are scikit-learn's, and are never combined with `normalize`.
     strip_accents: Literal["ascii", "unicode", "optional"] | None = None
+    deletes: str = ""  # Characters outside ASCII. It is never combined with the others.
 
     def __call__(self, text: str) -> str:
         if self.lowercase:
             text = text.lower()
         if text.isascii():
             return text
-        if (self.normalize or self.strip_accents) and _MARK_RUN.search(text[::_SAMPLE_STEP]):
-            text = _MARK_RUN.sub(self._in_order, text)
+        for character in self.deletes:
+            text = text.replace(character, "")
+        if (self.normalize or self.strip_accents) and _may_have_long_run(text):
+            text = _mark_runs().sub(self._in_order, text)
         if self.strip_accents == "ascii":
             return strip_accents_ascii(text)
         if self.strip_accents == "unicode":
@@ -53,11 +59,17 @@ class Folding:
             text = _OPTIONAL_MARKS.sub("", unicodedata.normalize(self.decomposition, text))
         return unicodedata.normalize(self.normalize or "NFC", text)
 
+    def absorbs(self, earlier: "Folding") -> bool:
+        """Whether it gives the same whether or not `earlier` has folded the text."""
+        if earlier.strip_accents or earlier.deletes or earlier.lowercase > self.lowercase:
+            return False
+        return earlier.normalize is None or (earlier.decomposition == "NFD" and self.normalizes)
+
     def _in_order(self, run: re.Match[str]) -> str:
-        """`unicodedata` sorts marks by insertion, in time that grows with the square of a run."""
+        """A long run of marks, sorted. `unicodedata` would take time that grows with its square."""
         form = self.decomposition if self.normalizes else "NFKD"
-        parts = "".join(unicodedata.normalize(form, mark) for mark in run[0])
-        groups = groupby(parts, lambda part: unicodedata.combining(part) > 0)
+        marks = "".join(unicodedata.normalize(form, mark) for mark in run[0])
+        groups = groupby(marks, lambda mark: unicodedata.combining(mark) > 0)
         return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
 
     @property
@@ -68,3 +80,13 @@ class Folding:
     @property
     def decomposition(self) -> Form:
         return "NFKD" if self.normalize in ("NFKC", "NFKD") else "NFD"
+
+
+def _may_have_long_run(text: str) -> bool:
+    return len(text) > _SAMPLE_STEP * _LONG_RUN and bool(_mark_runs().search(text[::_SAMPLE_STEP]))
+
+
+@cache
+def _mark_runs() -> re.Pattern[str]:
+    # The two half-width kana signs decompose to marks.
+    return re.compile(f"[{MARKS}\uff9e\uff9f]{{{_LONG_RUN},}}")

@@ -1,8 +1,14 @@
+from typing import final
+
 from fastvec._documents.text import TextChunk
 from fastvec._tokens.character_table import CharacterTable
+from fastvec._tokens.rewriting import Rewriter
 
 class PageSink: ...
 
+@final
 class Reader:
-    def __init__(self, characters: CharacterTable, sink: PageSink) -> None: ...
+    def __init__(
+        self, characters: CharacterTable, sink: PageSink, rewriter: Rewriter | None = None
+    ) -> None: ...
     def feed(self, chunk: TextChunk) -> None: ...

@@ -5,11 +5,13 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memmove
 
 from fastvec._tokens.character_table cimport FOLD_OVERRUN, CharacterTable
+from fastvec._tokens.normalizer cimport Normalizer
+from fastvec._tokens.rewriting cimport Rewriter
 from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_interrupt
 from fastvec._runtime.memory cimport Buffer
 from fastvec._runtime.simd cimport prefetch
 from fastvec._terms.spans cimport MAX_TEXT, TEXT_PADDING
-from fastvec._documents.text cimport INVALID, Text, TextChunk, as_string, view_of
+from fastvec._documents.text cimport INVALID, Text, TextChunk, as_string
 
 cdef enum:
     PAGE_SIZE = 8192
@@ -27,7 +29,11 @@ cdef class PageSink:
 
 @cython.final
 cdef class Reader:
+    """The first stage of a pipeline for text. A `rewriter` sees each document first."""
+
     cdef CharacterTable characters
+    cdef Rewriter rewriter
+    cdef Normalizer normalizer
     cdef PageSink sink
     cdef Buffer text, classes
     cdef Page page
@@ -36,34 +42,31 @@ cdef class Reader:
     cdef const Text* upcoming  # The documents after the current one, up to `last`.
     cdef const Text* last
 
-    def __init__(self, CharacterTable characters not None, PageSink sink not None):
+    def __init__(
+        self, CharacterTable characters not None, PageSink sink not None, Rewriter rewriter=None
+    ):
+        self.rewriter, self.normalizer = rewriter, Normalizer(characters)
         self.characters, self.sink, self.text, self.classes = characters, sink, Buffer(), Buffer()
         self.page.ends = self.ends
         self.make_room()
 
     def feed(self, TextChunk chunk not None):
         cdef const Text* texts = <Text*>chunk.texts.data
+        cdef Text text
         cdef Py_ssize_t i
         self.page.first_document = chunk.first
         self.page.folded.surrogates = False
         self.last = texts + chunk.documents
         with nogil:
             for i in range(chunk.documents):
-                self.upcoming = texts + i + 1
-                if not self.characters.normalizes or self.characters.folds_alone(&texts[i]):
-                    self.read(self.characters, &texts[i])
+                text, self.upcoming = texts[i], texts + i + 1
+                if self.rewriter is not None:
+                    self.rewriter.rewrite(&text, chunk.first + i)
+                if self.characters.normalizes and self.normalizer.prepare(&text, chunk.first + i):
+                    self.read(self.normalizer.verbatim, &text)
                 else:
-                    with gil:
-                        self.read_normalized(&texts[i], chunk.first + i)
+                    self.read(self.characters, &text)
             self.turn_page()
-
-    cdef int read_normalized(self, const Text* source, int64_t position) except -1:
-        """Normalization joins some of this document's characters, so Python folds it whole."""
-        cdef CharacterTable verbatim = self.characters.rules.verbatim
-        folded = self.characters.rules.fold(as_string(source, position))
-        cdef Text text = view_of(folded)
-        with nogil:
-            return self.read(verbatim, &text)
 
     cdef int read(self, CharacterTable characters, const Text* source) except -1 nogil:
         cdef Folded* folded = &self.page.folded

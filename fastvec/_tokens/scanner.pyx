@@ -14,7 +14,7 @@ from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_at, poll_interrupt
 from fastvec._runtime.memory cimport Buffer
 from fastvec._tokens.pages cimport Page, PageSink
 from fastvec._runtime.simd cimport OVERHANG, AsciiClasses, lowest_bit, unlikely, vector
-from fastvec._terms.spans cimport Span, Spans, SpanSink
+from fastvec._terms.spans cimport Span, Spans, SpanSink, boundary
 from fastvec._documents.text cimport character_size, is_continuation
 
 cdef enum:
@@ -24,20 +24,27 @@ cdef enum:
 
 @cython.final
 cdef class Scanner(PageSink):
+    """If it `marks_boundaries`, a boundary stands among the tokens for each such character."""
+
     cdef SpanSink sink
     cdef AsciiClasses ascii
     cdef uint32_t shortest, longest  # In characters, joiners aside.
-    cdef bint starts_at_boundary, ends_at_boundary, pairs_letters
-    cdef Buffer mask_buffer, run_buffer, token_buffer, end_buffer
+    cdef bint starts_at_boundary, ends_at_boundary, pairs_letters, marks_boundaries
+    cdef Buffer mask_buffer, run_buffer, token_buffer, end_buffer, boundary_buffer, marked_buffer
     # The page being cut.
     cdef const uint8_t* text
     cdef const uint8_t* classes
     cdef uint64_t* odd_masks
+    cdef uint64_t* boundary_masks
     cdef Py_ssize_t blocks
     cdef bint runs_are_tokens
     cdef Py_ssize_t unpolled
 
-    def __init__(self, CharacterTable characters not None, shape, SpanSink sink not None):
+    def __init__(
+        self, CharacterTable characters not None, SpanSink sink not None, bint marks_boundaries
+    ):
+        shape = characters.rules.shape
+        self.marks_boundaries = marks_boundaries and bool(characters.rules.boundaries)
         self.sink, self.ascii = sink, characters.ascii
         self.shortest = min(shape.shortest, NOWHERE)
         self.longest = min(shape.longest, NOWHERE)
@@ -46,6 +53,7 @@ cdef class Scanner(PageSink):
         self.pairs_letters = characters.rules.split_unspaced
         self.mask_buffer, self.run_buffer = Buffer(), Buffer()
         self.token_buffer, self.end_buffer = Buffer(), Buffer()
+        self.boundary_buffer, self.marked_buffer = Buffer(), Buffer()
 
     cdef Py_ssize_t take(self, const Page* page) except -1 nogil:
         cdef Py_ssize_t used = page.folded.length
@@ -69,17 +77,47 @@ cdef class Scanner(PageSink):
             choose_tokens(self, page, runs, tokens, ends, 2)
         else:
             choose_tokens(self, page, runs, tokens, ends, self.shortest)
+        if self.marks_boundaries:
+            tokens = self.with_boundaries(page, tokens, ends)
         cdef Spans batch = Spans(
             self.text, tokens, ends[page.documents], ends, page.documents, page.first_document,
             page.folded.surrogates
         )
         if unlikely(batch.count > LARGEST_BATCH):
-            self.hand_on_in_parts(batch, ends)
+            self.hand_on_in_batches(batch, ends)
         else:
             self.sink.take(&batch)
         return used
 
-    cdef int hand_on_in_parts(self, Spans batch, Py_ssize_t* ends) except -1 nogil:
+    cdef Span* with_boundaries(self, const Page* page, Span* tokens, Py_ssize_t* ends) except NULL nogil:
+        """A copy of the tokens with the boundaries among them. It updates `ends`."""
+        cdef uint32_t* places = <uint32_t*>self.boundary_buffer.reserve(
+            4 * (page.folded.length + 1 + OVERHANG)
+        )
+        cdef Py_ssize_t count = vector.list_bits(self.boundary_masks, self.blocks, places)
+        cdef Span* marked = <Span*>self.marked_buffer.reserve(
+            (ends[page.documents] + count) * sizeof(Span)
+        )
+        cdef Span* out = marked
+        cdef Py_ssize_t document
+        cdef uint32_t stop
+        places[count] = tokens[ends[page.documents]].start = NOWHERE
+        for document in range(page.documents + 1):
+            stop = page.ends[document] if document < page.documents else NOWHERE
+            while True:
+                while tokens.start < min(places[0], stop):
+                    out[0] = tokens[0]
+                    out, tokens = out + 1, tokens + 1
+                if places[0] >= stop:
+                    break
+                out[0] = boundary()
+                out += 1
+                while places[0] < min(tokens.start, stop):
+                    places += 1
+            ends[document] = out - marked
+        return marked
+
+    cdef int hand_on_in_batches(self, Spans batch, Py_ssize_t* ends) except -1 nogil:
         """So that later stages stay in the cache, and stop for Ctrl-C."""
         cdef Py_ssize_t count = batch.count, documents = batch.documents, start = 0
         while start < count:
@@ -96,12 +134,17 @@ cdef class Scanner(PageSink):
 
     cdef Py_ssize_t find_runs(self, const Page* page, Span* runs) except -1 nogil:
         cdef Py_ssize_t blocks = page.folded.length // 64 + 1, block
-        cdef uint64_t* masks = <uint64_t*>self.mask_buffer.reserve(2 * 8 * (blocks + 1))
+        cdef uint64_t* masks = <uint64_t*>self.mask_buffer.reserve(3 * 8 * (blocks + 1))
         cdef uint64_t* odd_masks = masks + blocks + 1
         cdef uint64_t inside = (1ULL << page.folded.length % 64) - 1, carry = 0, odd = 0, members
         self.text, self.classes = page.folded.text, page.folded.classes
         self.odd_masks, self.blocks = odd_masks, blocks
         vector.classify(self.text, self.classes, blocks, &self.ascii, masks, odd_masks)
+        if self.marks_boundaries:
+            self.boundary_masks = odd_masks + blocks + 1
+            for block in range(blocks):
+                self.boundary_masks[block] = odd_masks[block] & ~masks[block]
+            self.boundary_masks[blocks - 1] &= inside
         if self.shortest > 1:
             # Drop runs of one byte. What follows the page is unknown, so it counts as a member.
             masks[blocks - 1] |= ~inside

@@ -10,6 +10,8 @@ from fastvec._terms.table cimport TermTable
 
 @cython.final
 cdef class StopFilter(SpanSink):
+    """If it `leaves_gaps`, a gap keeps each stop word's position."""
+
     cdef TermTable stop_words
     cdef SpanSink sink
     cdef bint leaves_gaps

@@ -1,12 +1,11 @@
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, final
 
 from fastvec._documents.text import Chunk
-from fastvec._runtime.arrays import Ids
 from fastvec._terms.spans import SpanSink
-from fastvec._terms.table import TermTable
 from fastvec._tokens.character_table import CharacterTable
 
+@final
 class TokenChunk(Chunk):
     def __init__(self, first: int) -> None: ...
     def gather(
@@ -16,8 +15,8 @@ class TokenChunk(Chunk):
         prepare: Callable[[Any, int], Iterable[str]],
         characters: CharacterTable,
     ) -> bool: ...
-    def spell(self, ids: Ids, terms: TermTable) -> None: ...
 
+@final
 class TokenReader:
     def __init__(self, sink: SpanSink) -> None: ...
     def feed(self, chunk: TokenChunk) -> None: ...

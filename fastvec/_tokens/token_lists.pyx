@@ -1,26 +1,29 @@
-"""Brings documents that are already cut, by Python code or by an earlier pass, into a pipeline."""
+"""Brings documents that are already cut into tokens into a pipeline."""
 
 cimport cython
-from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
-from cpython.object cimport PyObject
+from cpython.list cimport PyList_GET_ITEM
 from cpython.unicode cimport PyUnicode_Check
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from fastvec._tokens.character_table cimport FOLD_OVERRUN, CharacterTable, Folded
+from fastvec._tokens.normalizer cimport Normalizer
 from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_at, poll_interrupt
-from fastvec._runtime.memory cimport Buffer, address
+from fastvec._runtime.memory cimport Buffer
 from fastvec._runtime.simd cimport load64, prefetch
-from fastvec._terms.spans cimport END, MAX_TEXT, MISSING, TEXT_PADDING, Span, Spans, SpanSink, gap
-from fastvec._terms.table cimport TermTable
+from fastvec._terms.spans cimport MAX_TEXT, TEXT_PADDING, Span, Spans, SpanSink, boundary
 from fastvec._documents.text cimport Chunk, Text, view_of
+
+from fastvec._tokens.cutting import Marker
+
+cdef object BOUNDARY = Marker.BOUNDARY
 
 
 cdef extern from "Python.h":
-    bint is_str "PyUnicode_CheckExact" (PyObject* item)
-    bint is_compact_ascii "PyUnicode_IS_COMPACT_ASCII" (PyObject* string)
-    Py_ssize_t length_of "PyUnicode_GET_LENGTH" (PyObject* string)
-    uint8_t* bytes_of "PyUnicode_1BYTE_DATA" (PyObject* string)
+    bint is_str "PyUnicode_CheckExact" (object item)
+    bint is_compact_ascii "PyUnicode_IS_COMPACT_ASCII" (object string)
+    Py_ssize_t length_of "PyUnicode_GET_LENGTH" (object string)
+    uint8_t* bytes_of "PyUnicode_1BYTE_DATA" (object string)
 
 cdef enum:
     SHORT = 16
@@ -35,6 +38,7 @@ cdef class TokenChunk(Chunk):
 
     cdef Buffer text, classes, spans, ends
     cdef Folded folded
+    cdef Normalizer normalizer
     cdef Py_ssize_t count
 
     def __cinit__(self, int64_t first):
@@ -48,6 +52,7 @@ cdef class TokenChunk(Chunk):
         ``prepare(document, position)`` gives a document's tokens, which `characters` then folds.
         """
         self.make_room(budget + budget // 4 - self.folded.length)
+        self.normalizer = Normalizer(characters) if characters.normalizes else None
         for document in documents:
             tokens = prepare(document, self.first + self.documents)
             self.add_tokens(tokens if type(tokens) is list else list(tokens), characters)
@@ -56,58 +61,43 @@ cdef class TokenChunk(Chunk):
                 return True
         return False
 
-    def spell(self, ids, TermTable terms not None):
-        """Fill an empty chunk from a stream of ids into `terms`."""
-        cdef Py_ssize_t count = len(ids), i
-        cdef const uint32_t* stream = <uint32_t*>address(ids, count, 4)
-        cdef Buffer spellings = Buffer()
-        cdef Span* spelled = <Span*>spellings.reserve(terms.size * sizeof(Span))
-        cdef Span* spans = <Span*>self.spans.reserve(count * sizeof(Span))
-        with nogil:
-            self.make_room(terms.spelled_size())
-            for i in range(terms.size):
-                spelled[i].start = self.folded.length
-                self.folded.length += terms.spell(i, self.folded.text + self.folded.length)
-                spelled[i].end = self.folded.length
-            for i in range(count):
-                if stream[i] == END:
-                    self.end_document()
-                else:
-                    spans[self.count] = gap() if stream[i] == MISSING else spelled[stream[i]]
-                    self.count += 1
-                poll_at(i, 1)
-        self.folded.surrogates = True
-
     cdef int add_tokens(self, list tokens, CharacterTable characters) except -1:
-        cdef Py_ssize_t count = len(tokens), i = 0, position, start
+        cdef Py_ssize_t count = len(tokens), i, start
         cdef Span* spans = <Span*>self.spans.reserve(
             (self.count + count) * sizeof(Span), self.count * sizeof(Span)
         )
-        cdef Text text
-        cdef PyObject* item
-        # A poll, or learning a page of the characters, runs other code, which may shorten the list.
-        while poll_at(i, 4) == 0 and i < min(count, PyList_GET_SIZE(tokens)):
-            if i + TOKENS_AHEAD < PyList_GET_SIZE(tokens):
-                prefetch(PyList_GET_ITEM(tokens, i + TOKENS_AHEAD))
-            item = PyList_GET_ITEM(tokens, i)
-            i += 1
-            if is_short_ascii(item) and self.folded.length < self.room():
-                spans[self.count] = copy_short(item, &self.folded, characters.lowercase)
-                self.count += 1
-                continue
-            token = <object>item
-            if not PyUnicode_Check(token):
-                raise TypeError(
-                    f"Terms are strings, but document {self.first + self.documents} gave "
-                    f"{token!r:.80}, a {type(token).__name__}."
-                )
-            text, start = view_of(token), self.folded.length
-            position = 0
-            while position < text.length:
-                self.make_room(text.length - position)
-                position = characters.fold(&text, position, &self.folded, self.room())
-            spans[self.count] = Span(start, self.folded.length)
+        for i in range(count):
+            poll_at(i, 4)
+            with cython.critical_section(tokens):
+                if i >= len(tokens):  # Other code has shortened the list.
+                    break
+                if i + TOKENS_AHEAD < len(tokens):
+                    prefetch(PyList_GET_ITEM(tokens, i + TOKENS_AHEAD))
+                token = <object>PyList_GET_ITEM(tokens, i)
+            if is_short_ascii(token) and self.folded.length < self.room():
+                spans[self.count] = copy_short(token, &self.folded, characters.lowercase)
+            elif token is BOUNDARY:
+                spans[self.count] = boundary()
+            else:
+                start = self.folded.length
+                self.add_text(token, characters)
+                spans[self.count] = Span(start, self.folded.length)
             self.count += 1
+        return 0
+
+    cdef int add_text(self, token, CharacterTable characters) except -1:
+        if not PyUnicode_Check(token):
+            raise TypeError(
+                f"Terms are strings, but document {self.first + self.documents} gave "
+                f"{token!r:.80}, a {type(token).__name__}."
+            )
+        cdef Text text = view_of(token)
+        cdef Py_ssize_t position = 0
+        if characters.normalizes and self.normalizer.prepare(&text, self.first + self.documents):
+            characters = self.normalizer.verbatim
+        while position < text.length:
+            self.make_room(text.length - position)
+            position = characters.fold(&text, position, &self.folded, self.room())
         return 0
 
     cdef inline Py_ssize_t room(self) noexcept nogil:
@@ -134,11 +124,11 @@ cdef class TokenChunk(Chunk):
         return 0
 
 
-cdef inline bint is_short_ascii(PyObject* item) noexcept:
+cdef inline bint is_short_ascii(object item) noexcept:
     return is_str(item) and is_compact_ascii(item) and length_of(item) <= SHORT
 
 
-cdef inline Span copy_short(PyObject* token, Folded* out, bint lowercase) noexcept:
+cdef inline Span copy_short(object token, Folded* out, bint lowercase) noexcept:
     """Copy the 16 bytes that end with the token. Those before it are its own object's header."""
     cdef Py_ssize_t length = length_of(token), half
     cdef uint64_t word, capitals
@@ -154,6 +144,8 @@ cdef inline Span copy_short(PyObject* token, Folded* out, bint lowercase) noexce
 
 @cython.final
 cdef class TokenReader:
+    """The first stage of a pipeline for tokens."""
+
     cdef SpanSink sink
 
     def __init__(self, SpanSink sink not None):

@@ -1,52 +1,56 @@
 """A `Tokenizer`'s settings, checked and ready to run in Python or to hand to the kernels."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
-from fastvec._runtime.extras import import_extra
-from fastvec._tokens.folding import Folding
-from fastvec._tokens.patterns import ASCII_SPELLINGS, lean_spelling
-from fastvec._tokens.unspaced import cut_unspaced
-
-_REMEMBERED_STEMS = 1 << 20
+from fastvec._tokens import unspaced
+from fastvec._tokens.cutting import Cutter
+from fastvec._tokens.phrases import Phrases
+from fastvec._tokens.stemming import Stemmer
 
 
 @dataclass(frozen=True, eq=False)
 class TokenRules:
-    fold: Folding
-    pattern: re.Pattern[str]
-    split_unspaced: bool
+    cutter: Cutter
     stop_words: frozenset[str]  # Folded as the text is.
-    stem: Callable[[list[str]], list[str]] | None
-
-    def cut(self, text: str) -> list[str]:
-        text = self.fold(text)
-        if text.isascii():
-            return self._find_in_ascii(text)
-        return cut_unspaced(text, self._find) if self.split_unspaced else self._find(text)
+    stem: Stemmer | None
+    phrases: Phrases | None
+    # Whether the cutter finds words of one character only so that phrases can hold them.
+    drops_lone_letters: bool
 
     def tokenize(self, text: str) -> list[str]:
-        tokens = self.cut(text)
-        if self.stop_words:
-            tokens = [token for token in tokens if token not in self.stop_words]
-        return tokens if self.stem is None else list(map(self._stem_word, tokens))
+        if self.phrases is None:
+            return self._finish(self.cutter.tokens(text))
+        return [token for sentence in self.sentences(text) for token in sentence]
 
-    @cached_property
-    def _find(self) -> Callable[[str], list[str]]:
-        return re.compile(lean_spelling(self.pattern.pattern)).findall
+    def sentences(self, text: str) -> list[list[str]]:
+        """The tokens between each boundary and the next."""
+        return list(map(self._finish, self.cutter.sentences(text)))
 
-    @cached_property
-    def _find_in_ascii(self) -> Callable[[str], list[str]]:
-        spelling = ASCII_SPELLINGS.get(self.pattern.pattern)
-        return re.compile(spelling).findall if spelling else self._find
+    def _finish(self, words: list[str]) -> list[str]:
+        if self.phrases is not None:
+            return self._join(self.phrases, words)
+        if stop_words := self.stop_words:
+            words = [word for word in words if word not in stop_words]
+        return words if self.stem is None else list(map(self.stem.stem_word, words))
 
-    @cached_property
-    def _stem_word(self) -> Callable[[str], str]:
-        stem: Any = self.stem
-        return lru_cache(_REMEMBERED_STEMS)(lambda word: stem([word])[0])
+    def _join(self, phrases: Phrases, words: list[str]) -> list[str]:
+        stems = words if self.stem is None else list(map(self.stem.stem_word, words))
+        tokens, position = [], 0
+        for length in phrases.lengths(stems):
+            word = words[position]
+            if length > 1:
+                tokens.append("_".join(stems[position : position + length]))
+            elif word not in self.stop_words and (len(word) > 1 or self._keeps_lone(word)):
+                tokens.append(stems[position])
+            position += length
+        return tokens
+
+    def _keeps_lone(self, word: str) -> bool:
+        return not self.drops_lone_letters or bool(
+            self.cutter.split_unspaced and re.match(unspaced.LETTER, word)
+        )
 
 
 class NativeTokenizer:
@@ -58,33 +62,25 @@ class NativeTokenizer:
         """Return the tokens of one document."""
         if not isinstance(text, str):
             raise TypeError(f"A Tokenizer takes one string; got a {type(text).__name__}.")
-        return self._rules().tokenize(text)
+        return self._rules(quick=True).tokenize(text)
 
-    def _rules(self) -> TokenRules:
-        """The same object for as long as the settings stay the same."""
+    def _rules(self, *, for_windows: bool = False, quick: bool = False) -> TokenRules:
+        """The same object for as long as the settings stay the same.
+
+        `for_windows` makes an unset pattern keep words of one character. If `quick`, a long
+        collection of words is taken to be unchanged as long as its length is.
+        """
         raise NotImplementedError
 
 
-def native_rules(tokenizer: Any) -> TokenRules | None:
-    if isinstance(tokenizer, NativeTokenizer):
-        return tokenizer._rules() if type(tokenizer).__call__ is NativeTokenizer.__call__ else None
+word_stemmer = Stemmer
+
+
+def native_rules(tokenizer: object, *, for_windows: bool = False) -> TokenRules | None:
+    """The rules of a `Tokenizer` that the kernels can stand in for."""
+    if (
+        isinstance(tokenizer, NativeTokenizer)
+        and type(tokenizer).__call__ is NativeTokenizer.__call__
+    ):
+        return tokenizer._rules(for_windows=for_windows)
     return None
-
-
-def word_stemmer(stemmer: str | Callable[[str], str]) -> Callable[[list[str]], list[str]]:
-    """A function from words to their stems."""
-    if isinstance(stemmer, str):
-        snowball = import_extra("Stemmer", extra="stem", purpose=f"stemmer={stemmer!r}")
-        try:
-            # Its cache is off, because it sees each word only once.
-            return snowball.Stemmer(stemmer, 0).stemWords
-        except KeyError:
-            languages = ", ".join(snowball.algorithms())
-            raise ValueError(f"No stemmer for {stemmer!r}. There are: {languages}.") from None
-
-    def stem_one(word: str) -> str:
-        if not isinstance(stem := stemmer(word), str):
-            raise TypeError(f"Terms are strings, but the stemmer gave {stem!r} for {word!r}.")
-        return stem
-
-    return lambda words: [stem_one(word) for word in words]

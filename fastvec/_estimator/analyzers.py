@@ -1,0 +1,181 @@
+"""A vectorizer's text steps as Python functions, which give the terms that the kernels do."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from fastvec._estimator.planning import OVERRIDABLE, check_agreement, clean_tokens, normalize_string
+from fastvec._estimator.sklearn_private import VectorizerMixin, word_ngrams
+from fastvec._estimator.types import Document, Preprocessor
+from fastvec._tokens.folding import Form
+from fastvec._tokens.patterns import read_default, token_finder
+from fastvec._tokens.token_rules import NativeTokenizer, native_rules
+
+Ngrams = Callable[[list[str]], list[str]]
+
+
+class AnalyzerMixin(VectorizerMixin):
+    """scikit-learn's methods for the text steps, with what fastvec adds to them."""
+
+    _leaves_gaps = False  # Whether the tokens go on to windows.
+
+    def decode(self, doc: Document) -> Any:
+        """Return one document as a string, reading it first if `input` says so.
+
+        Parameters
+        ----------
+        doc : str, bytes, path or file
+            One document.
+
+        Returns
+        -------
+        str
+            Its text. Bytes are decoded by `encoding` and `decode_error`.
+
+        Examples
+        --------
+        >>> from fastvec import CountVectorizer
+        >>> CountVectorizer(encoding="latin-1").decode(bytes([99, 97, 102, 233]))
+        'café'
+        """
+        return doc if type(doc) is str and self.input == "content" else super().decode(doc)
+
+    def get_stop_words(self) -> frozenset[str] | None:
+        """Return the words that `stop_words` stands for.
+
+        Returns
+        -------
+        frozenset of str, or None
+            The vectorizer's own stop words, without those of a `Tokenizer`.
+
+        Examples
+        --------
+        >>> from fastvec import CountVectorizer
+        >>> "the" in CountVectorizer(stop_words="english").get_stop_words()
+        True
+        """
+        return super().get_stop_words()
+
+    def build_preprocessor(self) -> Preprocessor:
+        """Return the function that folds a document's text before it is cut.
+
+        Returns
+        -------
+        callable
+            The `preprocessor`, or else a function that normalizes, lowercases and strips accents
+            as the parameters say.
+
+        Examples
+        --------
+        >>> from fastvec import CountVectorizer
+        >>> CountVectorizer(strip_accents="unicode").build_preprocessor()("Crème")
+        'creme'
+        """
+        preprocess, form = super().build_preprocessor(), self._normal_form()
+        # scikit-learn's own ways to strip accents normalize too.
+        if form is None or self.preprocessor is not None or isinstance(self.strip_accents, str):
+            return preprocess
+        normalize = partial(normalize_string, form, bool(self.lowercase))
+        return partial(_in_turn, normalize, preprocess) if self.strip_accents else normalize
+
+    def build_tokenizer(self) -> Callable[[str], list[str]]:
+        """Return the function that cuts preprocessed text into tokens.
+
+        Returns
+        -------
+        callable
+            The `tokenizer`, or else a function that finds the matches of `token_pattern`.
+
+        Examples
+        --------
+        >>> from fastvec import CountVectorizer
+        >>> CountVectorizer().build_tokenizer()("a red fox")
+        ['red', 'fox']
+        """
+        pattern = self.token_pattern
+        if self.tokenizer is None and isinstance(pattern, str) and read_default(pattern):
+            return token_finder(pattern)
+        return self._as_used(super().build_tokenizer())
+
+    def build_analyzer(self) -> Callable[[Document], list[str]]:
+        """Return a function from one document to its terms.
+
+        The vectorizer finds the same terms in its kernels, much sooner. This shows what they are.
+
+        Returns
+        -------
+        callable
+            It decodes, preprocesses, cuts, drops stop words and makes n-grams.
+
+        Examples
+        --------
+        >>> from fastvec import CountVectorizer
+        >>> CountVectorizer(ngram_range=(1, 2)).build_analyzer()("A red fox")
+        ['red', 'fox', 'red fox']
+        """
+        if self.analyzer == "tokens":
+            steps = self.decode, self.build_preprocessor(), word_ngrams(self)
+            return partial(_analyze_tokens, *steps)
+        if callable(self.analyzer):
+            return partial(_in_turn, self.decode, self._as_used(self.analyzer))
+        if self.analyzer != "word" or self.tokenizer is None:
+            return super().build_analyzer()
+        check_agreement(self, self._overridden())
+        analyzer = super().build_analyzer()
+        if self.ngram_range[1] > 1 and native_rules(tokenizer := self.build_tokenizer()):
+            steps = self.decode, self.build_preprocessor(), word_ngrams(self)
+            return (
+                partial(_analyze_sentences, tokenizer, *steps) if tokenizer.boundaries else analyzer
+            )
+        return analyzer
+
+    def _as_used(self, tokenizer: Any) -> Any:
+        if self._leaves_gaps and native_rules(tokenizer, for_windows=True):
+            return (
+                partial(_tokenize_for_windows, tokenizer)
+                if tokenizer.pattern is None
+                else tokenizer
+            )
+        return tokenizer
+
+    def _normal_form(self) -> Form | None:
+        """The `normalize` parameter. A subclass of a class without one may use that name."""
+        return None
+
+    def _overridden(self) -> set[str]:
+        """The names of the text steps that the user has replaced, in a class or on the instance."""
+        # The whole lineage, because a user's base class can come after ours.
+        owners = [self, *type(self).__mro__]
+        return {
+            name
+            for owner in owners[: owners.index(VectorizerMixin)]
+            if owner is not AnalyzerMixin
+            for name in OVERRIDABLE.intersection(vars(owner))
+        }
+
+
+def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], document: Document) -> Any:
+    return second(first(document))
+
+
+def _tokenize_for_windows(tokenizer: NativeTokenizer, text: str) -> list[str]:
+    return tokenizer._rules(for_windows=True, quick=True).tokenize(text)
+
+
+def _analyze_tokens(
+    decode: Preprocessor, preprocess: Preprocessor, ngrams: Ngrams, document: Document
+) -> list[str]:
+    if isinstance(tokens := decode(document), str):
+        raise TypeError("With analyzer='tokens' a document is a list of strings, not one string.")
+    return ngrams(clean_tokens(preprocess, tokens))
+
+
+def _analyze_sentences(
+    tokenizer: NativeTokenizer,
+    decode: Preprocessor,
+    preprocess: Preprocessor,
+    ngrams: Ngrams,
+    document: Document,
+) -> list[str]:
+    sentences = tokenizer._rules(quick=True).sentences(preprocess(decode(document)))
+    return [term for tokens in sentences for term in ngrams(tokens)]

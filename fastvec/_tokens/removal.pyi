@@ -1,0 +1,12 @@
+from collections.abc import Iterable
+from typing import final
+
+from fastvec._tokens.character_table import CharacterTable
+from fastvec._tokens.rewriting import Rewriter
+
+class Finder:
+    def __init__(self, cues: bytes, beyond_ascii: bool = False) -> None: ...
+
+@final
+class Replacer(Rewriter):
+    def __init__(self, characters: CharacterTable, finders: Iterable[Finder]) -> None: ...

@@ -1,0 +1,253 @@
+"""Replaces each token by its stem, from a cache that all threads and calls share.
+
+Nearly every token is found in a snapshot of the cache, which never changes and so needs no lock.
+The others are looked up under the lock, and those that are new are stemmed outside it.
+"""
+
+cimport cython
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.stdint cimport uintptr_t
+from libc.string cimport memcpy
+
+from fastvec._runtime.simd cimport prefetch, unlikely
+from fastvec._terms.spans cimport MAX_TEXT, MISSING, TEXT_PADDING, gap
+
+import numpy as np
+
+cdef enum:
+    MOST_WORDS = 1 << 18
+    MOST_TEXT = 1 << 23
+    FIRST_SNAPSHOT = 1 << 10  # Words. Each later one has half as many again.
+    SHORT = 32
+
+
+@cython.final
+cdef class StemTable:
+    """Words and their stems."""
+
+    def __cinit__(self):
+        self.words, self.stems, self.text = TermTable(), Buffer(), Buffer()
+        self.text.reserve(TEXT_PADDING)
+
+    cdef int add(self, const Spans* words, uint32_t* ids) except -1 nogil:
+        """Number the words, adding those that are new, as yet without a stem."""
+        self.words.number(words, ids, True)
+        cdef Span* stems = <Span*>self.stems.reserve(
+            self.words.size * sizeof(Span), self.size * sizeof(Span)
+        )
+        while self.size < self.words.size:
+            stems[self.size] = gap()
+            self.size += 1
+        return 0
+
+    cdef StemTable copy(self):
+        cdef StemTable copy = StemTable()
+        copy.words = self.words.select(np.arange(self.size, dtype=np.uint32))
+        copy.size, copy.text_size = self.size, self.text_size
+        memcpy(copy.stems.reserve(self.size * sizeof(Span)), self.stems.data, self.size * sizeof(Span))
+        memcpy(copy.text.reserve(self.text_size + TEXT_PADDING), self.text.data, self.text_size)
+        return copy
+
+
+@cython.final
+cdef class StemCache:
+    """It only grows. Its owner starts a new one when it `is_full`."""
+
+    def __cinit__(self):
+        self.table, self.next_snapshot = StemTable(), FIRST_SNAPSHOT
+
+    @property
+    def is_full(self):
+        with self.lock:
+            return self.table.size > MOST_WORDS or (
+                self.table.text_size + self.table.words.arena_size > MOST_TEXT
+            )
+
+    def _take_snapshot(self):
+        cdef StemTable snapshot
+        with self.lock:
+            snapshot = self.table.copy()
+        snapshot.words.index()
+        with self.lock:
+            self.snapshot = snapshot
+
+
+@cython.final
+cdef class StemFilter(SpanSink):
+    """`stem` takes a list of words, and may give None to leave them for later.
+
+    `library` stands in for it without the GIL: a language, and the addresses of a `Snowball`.
+    """
+
+    def __init__(self, stem, SpanSink sink not None, library=None):
+        self.stem, self.sink = stem, sink
+        self.ids, self.places, self.words = Buffer(), Buffer(), Buffer()
+        self.spans, self.text = Buffer(), Buffer()
+        cdef uintptr_t addresses[4]
+        if library:
+            addresses[:] = library[1:]
+            memcpy(&self.snowball, addresses, sizeof(Snowball))
+            language = library[0]
+            self.stemmer = self.snowball.create(language, NULL)
+
+    def __dealloc__(self):
+        if self.stemmer:
+            self.snowball.destroy(self.stemmer)
+
+    def use(self, StemCache cache):
+        """Name the cache for what is fed next, or let go of it."""
+        self.cache, self.snapshot = cache, None
+        if cache is not None:
+            with cache.lock:
+                self.snapshot = cache.snapshot
+
+    cdef int take(self, const Spans* batch) except -1 nogil:
+        cdef Spans out
+        self.stem_batch(batch, &out)
+        return self.sink.take(&out)
+
+    cdef int stem_batch(self, const Spans* batch, Spans* out) except -1 nogil:
+        """`words` are those still without a stem, and `places` says where each is in the batch."""
+        cdef uint32_t* ids = <uint32_t*>self.ids.reserve(4 * batch.count)
+        cdef uint32_t* places = <uint32_t*>self.places.reserve(4 * batch.count)
+        cdef Span* spans = <Span*>self.spans.reserve(batch.count * sizeof(Span))
+        cdef Span* waiting = <Span*>self.words.reserve(batch.count * sizeof(Span))
+        cdef Spans words = batch[0]
+        cdef Py_ssize_t i, count = 0
+        cdef bint is_stale = False
+        for i in range(batch.count):
+            spans[i] = waiting[count] = batch.spans[i]
+            places[count] = i
+            count += batch.spans[i].start <= batch.spans[i].end  # Gaps stay as they are.
+        words.spans, words.count, self.text_size = waiting, count, 0
+        self.text.reserve(TEXT_PADDING)
+        if self.snapshot is not None:
+            self.snapshot.words.number(&words, ids, False)
+            self.copy_known(self.snapshot, &words)
+        if words.count:
+            with self.cache.lock:
+                self.cache.table.add(&words, ids)
+                self.copy_known(self.cache.table, &words)
+                is_stale = self.snapshot is not self.cache.snapshot
+        if words.count and self.stem_words(&words) and self.remember(&words):
+            with gil:
+                self.cache._take_snapshot()
+        if is_stale:
+            with gil:
+                self.use(self.cache)
+        out[0] = batch[0]
+        out.text, out.spans, out.surrogates = <uint8_t*>self.text.data, spans, True
+        return 0
+
+    cdef Py_ssize_t copy_known(self, StemTable table, Spans* words) except -1 nogil:
+        """Write the stems that the table has, and leave the other words."""
+        cdef uint32_t* ids = <uint32_t*>self.ids.data
+        cdef uint32_t* places = <uint32_t*>self.places.data
+        cdef Span* waiting = <Span*>self.words.data
+        cdef Span* spans = <Span*>self.spans.data
+        cdef const Span* stems = <Span*>table.stems.data
+        cdef const char* text = table.text.data
+        cdef Py_ssize_t i, count = 0, size = self.text_size
+        cdef uint32_t length
+        cdef Span stem
+        for i in range(words.count):
+            spans[places[i]] = stem = gap() if ids[i] == MISSING else stems[ids[i]]
+            prefetch(text + stem.start)
+        cdef char* out = <char*>self.text.reserve(size + SHORT * words.count + TEXT_PADDING, size)
+        for i in range(words.count):
+            stem = spans[places[i]]
+            length = stem.end - stem.start
+            if not unlikely(length > SHORT):
+                memcpy(out + size, text + stem.start, SHORT)
+                spans[places[i]] = Span(size, size + length)
+                size += length
+            elif stem.start > stem.end:
+                ids[count], places[count], waiting[count] = ids[i], places[i], waiting[i]
+                count += 1
+            else:
+                self.text_size = size
+                self.write(i, <uint8_t*>text + stem.start, length)
+                size = self.text_size
+                out = <char*>self.text.reserve(size + SHORT * words.count + TEXT_PADDING, size)
+        words.count, self.text_size = count, size
+        return count
+
+    cdef int stem_words(self, const Spans* words) except -1 nogil:
+        """Write the words' stems, unless they are left for later."""
+        cdef const uint8_t* stem
+        cdef Span word
+        cdef Py_ssize_t i
+        if not self.stemmer or words.surrogates:
+            with gil:
+                return self.stem_in_python(words)
+        for i in range(words.count):
+            word = words.spans[i]
+            stem = self.snowball.stem(self.stemmer, words.text + word.start, word.end - word.start)
+            if not stem:
+                with gil:
+                    raise MemoryError("Unable to stem a word.")
+            self.write(i, stem, self.snowball.length(self.stemmer))
+        return True
+
+    cdef int stem_in_python(self, const Spans* words) except -1:
+        cdef bytes encoded
+        cdef Span word
+        cdef Py_ssize_t i
+        cdef list strings = []
+        for word in words.spans[: words.count]:
+            strings.append(
+                PyUnicode_DecodeUTF8(
+                    <char*>words.text + word.start, word.end - word.start, "surrogatepass"
+                )
+            )
+        distinct = list(dict.fromkeys(strings))
+        if (stems := self.stem(distinct)) is None:
+            return False
+        stem_of = dict(zip(distinct, stems, strict=True))
+        for i in range(words.count):
+            encoded = str.encode(stem_of[strings[i]], "utf-8", "surrogatepass")
+            self.write(i, encoded, len(encoded))
+        return True
+
+    cdef int remember(self, const Spans* words) except -1 nogil:
+        """Put the new stems in the cache. Says whether it is this thread's turn for a snapshot."""
+        cdef const uint32_t* ids = <uint32_t*>self.ids.data
+        cdef const uint32_t* places = <uint32_t*>self.places.data
+        cdef Span* known
+        cdef Span stem
+        cdef Py_ssize_t i
+        cdef bint is_due
+        with self.cache.lock:
+            for i in range(words.count):
+                known = <Span*>self.cache.table.stems.data + ids[i]
+                stem = (<Span*>self.spans.data)[places[i]]
+                if known.start > known.end:
+                    append(
+                        self.cache.table.text,
+                        &self.cache.table.text_size,
+                        <uint8_t*>self.text.data + stem.start,
+                        stem.end - stem.start,
+                        known,
+                    )
+                    self.cache.stemmed += 1
+            is_due = self.cache.stemmed >= self.cache.next_snapshot
+            if is_due:
+                self.cache.next_snapshot = self.cache.stemmed * 3 // 2
+        return is_due
+
+    cdef int write(self, Py_ssize_t word, const uint8_t* stem, Py_ssize_t size) except -1 nogil:
+        cdef uint32_t place = (<uint32_t*>self.places.data)[word]
+        append(self.text, &self.text_size, stem, size, <Span*>self.spans.data + place)
+        return 0
+
+
+cdef int append(
+    Buffer text, Py_ssize_t* used, const uint8_t* stem, Py_ssize_t size, Span* span
+) except -1 nogil:
+    if used[0] + size > 3 * <Py_ssize_t>MAX_TEXT:
+        with gil:
+            raise ValueError("The stems take over 3 GiB, the limit.")
+    memcpy(<char*>text.reserve(used[0] + size + TEXT_PADDING, used[0]) + used[0], stem, size)
+    span[0] = Span(used[0], used[0] + size)
+    used[0] += size
+    return 0
