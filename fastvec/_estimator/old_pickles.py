@@ -1,6 +1,6 @@
 """Opens the pickles of format version 1, which name private classes that no longer exist.
 
-Each such name leads to a stand-in here that only keeps its arguments, and `upgraded` turns those
+Each such name leads to a stand-in here that only keeps its arguments, and `upgrade` turns those
 into the record and arrays of a saved file. `import fastvec` runs this, so it imports nothing heavy.
 """
 
@@ -52,8 +52,8 @@ class Model(NamedTuple):
     incomplete: str | None
 
 
-def upgraded(state: dict[str, Any]) -> dict[str, Any]:
-    """An old pickle's attributes, with its `_model` in the plain form of format version 1."""
+def upgrade(state: dict[str, Any]) -> None:
+    """Among an old pickle's attributes, replace `_model` by the plain form of format version 1."""
     import numpy as np
 
     def store(name: str, terms: tuple[bytes, Any], counts: TermCounts | None) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
         return {"counts": {"documents": counts.documents, "length": counts.length}}
 
     if not isinstance(state.get("_model"), Model):
-        return state
+        return
     vocabulary, weights, running, incomplete = state.pop("_model")
     edited = _edited_setting(state.pop("_counted_with", None) or {}, state)
     arrays: dict[str, Any] = {}
@@ -86,7 +86,7 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
     if running is not None:
         counts, fixed = running
         learned["running"] = store("running", counts.terms, counts) | {"fixed": fixed}
-    return state | {"_fastvec": {"version": 1, "learned": learned, "arrays": arrays}}
+    state["_fastvec"] = {"version": 1, "learned": learned, "arrays": arrays}
 
 
 def _edited_setting(counted_with: dict[str, Any], state: dict[str, Any]) -> str | None:

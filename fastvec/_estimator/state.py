@@ -176,6 +176,12 @@ class FittedState:
                 changed=self._changed,
             )
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Only for a subclass that pickles its `__dict__` as it is."""
+        arrays: Arrays = {}
+        settings = self._settings or {"vocabulary": None}
+        return FittedState.unpack, (self.pack(arrays, settings), arrays, settings)
+
     def pack(self, arrays: Arrays, settings: Settings) -> Record:
         """The plain form: a record, and additions to `arrays`."""
         with self._lock:

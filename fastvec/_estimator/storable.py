@@ -43,32 +43,46 @@ class Storable(CheckedEstimator):
     def __getstate__(self) -> dict[str, Any]:
         arrays: Arrays = {}
         packed = {**pack(self, arrays), "version": VERSION, "arrays": arrays}
-        return self._attributes() | {PACKED: packed}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        if PACKED not in state:
-            state = self._version_1_parameters | old_pickles.upgraded(state)
-        packed: Any = state.pop(PACKED, None)
-        for name in _PATTERNS:
-            if type(state.get(name)) is str:
-                state[name] = as_default(state[name])
-        super().__setstate__(state)
-        if packed is not None:
-            try:
-                check_version(packed["version"])
-                unpack(self, packed, dict(packed["arrays"]))
-            except UnreadableError as error:
-                raise ValueError(f"Cannot load the {type(self).__name__}: {error}") from None
-
-    def _attributes(self) -> dict[str, Any]:
-        """The parameters, and any attributes of the user's own."""
-        # Work on a copy, because other threads' calls add and drop the caches.
-        return {
+        attributes = {
             name: str(value) if type(value) is DefaultPattern else value
+            # From a copy, because other threads' calls add and drop the caches.
             for name, value in super().__getstate__().copy().items()
             if name not in self._transient
         }
+        return attributes | {PACKED: packed}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        _restore(self)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Follow up a subclass's own `__setstate__`, which often only fills `__dict__`."""
+        super().__init_subclass__(**options)
+        if (set_state := cls.__setstate__) is not Storable.__setstate__:
+
+            def set_and_restore(self: Storable, state: Any) -> None:
+                set_state(self, state)
+                _restore(self)
+
+            cls.__setstate__ = set_and_restore  # type: ignore[method-assign]
+
+
+def _restore(model: Storable) -> None:
+    """Finish unpickling a model that has been given its attributes."""
+    attributes = vars(model)
+    if PACKED not in attributes:
+        for name, value in model._version_1_parameters.items():
+            attributes.setdefault(name, value)
+        old_pickles.upgrade(attributes)
+    for name in _PATTERNS:
+        if type(attributes.get(name)) is str:
+            attributes[name] = as_default(attributes[name])
+    if (packed := attributes.pop(PACKED, None)) is not None:
+        try:
+            check_version(packed["version"])
+            unpack(model, packed, dict(packed["arrays"]))
+        except UnreadableError as error:
+            raise ValueError(f"Cannot load the {type(model).__name__}: {error}") from None
 
 
 def pack(model: Storable, arrays: Arrays) -> Record:

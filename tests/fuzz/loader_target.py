@@ -18,7 +18,7 @@ from support import assert_well_formed
 import fastvec
 from fastvec.storage.archive import read_archive, write_archive
 
-FILES = sorted((Path(__file__).parent.parent / "storage" / "saved").glob("*.fastvec"))
+FILES = sorted((Path(__file__).parent.parent / "storage").glob("version_*/*.fastvec"))
 DOCUMENTS = ["the red fox met the hen", "a café, incomprehensibilities", ""]
 PREAMBLE = struct.Struct("<8sIIQ")  # Magic, version, the header's CRC-32, the header's size.
 REFUSALS = (ValueError, TypeError, LookupError, re.error)

@@ -1,5 +1,4 @@
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,7 +22,7 @@ from fastvec.storage.archive import Archive, read_archive, write_archive
 
 DOCUMENTS = ["the red fox met the hen", "a café, incomprehensibilities", "the hen and the red café"]
 LEARNERS = [CountVectorizer, TfidfVectorizer, BM25Vectorizer, CooccurrenceVectorizer]
-VERSION_1 = {
+MODELS = {
     "count": lambda: CountVectorizer(ngram_range=(1, 2), min_df=2).partial_fit(DOCUMENTS),
     "hashing": lambda: HashingVectorizer(n_features=16, dtype=np.float32),
     "tfidf": lambda: TfidfVectorizer(tokenizer=Tokenizer(stop_words={"the"})).fit(DOCUMENTS),
@@ -62,20 +61,14 @@ def assert_same_output(model, expected, tolerance=0):
     assert getattr(model, "vocabulary_", None) == getattr(expected, "vocabulary_", None)
 
 
-@pytest.mark.parametrize("name", VERSION_1)
+@pytest.mark.parametrize("name", MODELS)
 def test_each_estimator_survives_saving_and_pickling(name, path):
-    model = VERSION_1[name]()
+    model = MODELS[name]()
     before = saved(model, path)
     assert_same_output(reloaded(model, path), model)
     assert_same_output(pickle.loads(pickle.dumps(model)), model)
     assert saved(model, path) == before
     assert repr(reloaded(type(model)(), path)) == repr(type(model)())
-
-
-@pytest.mark.parametrize("name", VERSION_1)
-def test_version_1_files_still_load(name):
-    model = load(Path(__file__).parent / "saved" / f"{name}.fastvec")
-    assert_same_output(model, VERSION_1[name](), 1e-4 if name == "vectors" else 1e-12)
 
 
 @pytest.mark.parametrize("kind", LEARNERS)
