@@ -329,8 +329,9 @@ class LearningVectorizer(TextVectorizer):
         self._state = FittedState.unpack(learned, arrays, self._settings())
         if self._state.weights is not None:
             self._check_loaded_weights(self._state.weights)
-        if (fixed := field(learned, "fixed_vocabulary", bool, None)) is not None:
-            self.__dict__["fixed_vocabulary_"] = fixed
+        fixed = field(learned, "fixed_vocabulary", bool, None)
+        if fixed is not None or learned["running"]:
+            self.__dict__["fixed_vocabulary_"] = self._state.fixed if fixed is None else fixed
 
 
 Learner = TypeVar("Learner", bound=LearningVectorizer)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from inspect import signature
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
@@ -50,8 +51,22 @@ class CheckedEstimator(BaseEstimator):
     _parameter_constraints: ClassVar[Constraints] = {}
 
     def _validate_params(self) -> None:
-        parameters = self.get_params(deep=False)
-        validate_parameter_constraints(self._parameter_constraints, parameters, type(self).__name__)
+        valid, parameters = self._valid_defaults(), self.get_params(deep=False).items()
+        given = {name: value for name, value in parameters if valid.get(name, self) is not value}
+        validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
+
+    @classmethod
+    @lru_cache(maxsize=64)
+    def _valid_defaults(cls) -> dict[str, object]:
+        """The defaults, checked once. Checking them each time is a third of a small fit."""
+        defaults = {
+            name: given.default for name, given in signature(cls.__init__).parameters.items()
+        }
+        try:
+            validate_parameter_constraints(cls._parameter_constraints, defaults, cls.__name__)
+        except ValueError:
+            return {}
+        return defaults
 
     @classmethod
     def _get_param_names(cls) -> list[str]:

@@ -24,7 +24,7 @@ from fastvec._terms.counts import TermCounts
 from fastvec._terms.merging import absorb, copy_counts
 from fastvec._terms.pruning import sort_terms
 from fastvec._terms.table import TermTable
-from fastvec._terms.vocabulary import Vocabulary
+from fastvec._terms.vocabulary import Vocabulary, same_terms
 
 
 class Status(Enum):
@@ -124,7 +124,7 @@ class FittedState:
                 self.fixed, self._settings = settings["vocabulary"] is not None, settings
                 self.status, self._running = Status.COMPLETE, counts
                 return
-            if self.fixed and not _same_terms(total.terms, counts.terms):
+            if self.fixed and not same_terms(total.terms, counts.terms):
                 raise ValueError("Cannot merge: the vocabulary was edited between the two fits.")
             if self._running is None:
                 self._running = copy_counts(total)
@@ -265,10 +265,6 @@ class FittedState:
             f"This model cannot be continued or merged, because {reason}. "
             "Start again with partial_fit on a clone."
         )
-
-
-def _same_terms(first: TermTable, second: TermTable) -> bool:
-    return first is second or first.strings() == second.strings()
 
 
 def _pack_vocabulary(vocabulary: Vocabulary, arrays: Arrays) -> Record:

@@ -1,9 +1,10 @@
 """A model's terms in column order, and the `vocabulary_` dict that users may read and edit."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import wraps
 from operator import index
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
@@ -13,41 +14,59 @@ from fastvec._terms.pruning import OCCURRENCES
 from fastvec._terms.table import Lookup, TermTable
 
 _MOST_FAVOURED = 1 << 18
-
 _TERMS_AT_ONCE = 1 << 16  # Ctrl-C waits while a dict is filled.
+_ANY_TERM = object()
 
 
-def _noted(method: Callable[..., Any]) -> Any:
+def _logged(method: Callable[..., Any], *, names_term: bool = False) -> Any:
+    """A dict method that also logs its edit: by the term that it is given, or as of any term."""
+
     @wraps(method)
     def edit(self: "WatchedDict", /, *args: Any, **kwargs: Any) -> Any:
         try:
             return method(self, *args, **kwargs)
         finally:
-            self.edits += 1
+            self.edits.append(args[0] if names_term and args else _ANY_TERM)
 
     return edit
 
 
 class WatchedDict(dict[str, int]):
-    """A dict that counts its edits."""
+    """A dict that logs its edits."""
 
-    edits = 0
+    def __init__(self, *args: Any, **kwargs: int) -> None:
+        super().__init__(*args, **kwargs)
+        self.edits: list[Any] = []
 
-    __setitem__ = _noted(dict.__setitem__)
-    __delitem__ = _noted(dict.__delitem__)
-    __ior__ = _noted(dict.__ior__)
-    clear = _noted(dict.clear)
-    pop = _noted(dict.pop)
-    popitem = _noted(dict.popitem)
-    setdefault = _noted(dict.setdefault)
-    update = _noted(dict.update)
+    __setitem__ = _logged(dict.__setitem__, names_term=True)
+    __delitem__ = _logged(dict.__delitem__, names_term=True)
+    pop = _logged(dict.pop, names_term=True)
+    setdefault = _logged(dict.setdefault, names_term=True)
+    clear = _logged(dict.clear)
+
+    def update(self, *args: Any, **kwargs: int) -> None:
+        entries = dict(*args, **kwargs)
+        super().update(entries)
+        self.edits.extend(entries)
+
+    def __ior__(self, other: Any) -> Self:  # type: ignore[misc, override]
+        self.update(other)
+        return self
+
+    def popitem(self) -> tuple[str, int]:
+        term, column = super().popitem()
+        self.edits.append(term)
+        return term, column
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (), None, None, iter(self.copy().items())
 
 
 class Vocabulary:
-    """The dict costs more than the rest of a fit, so it is built when first asked for."""
+    """Terms in column order, with their counts if known.
+
+    Their dict costs more than the rest of a fit, so it is built when first asked for.
+    """
 
     def __init__(self, terms: TermTable, counts: TermCounts | None = None) -> None:
         self.terms = terms
@@ -57,17 +76,18 @@ class Vocabulary:
 
     @classmethod
     def assigned(cls, mapping: Mapping[str, int]) -> "Vocabulary":
-        """Like any edit, an assignment is checked when it is next used."""
+        """The vocabulary of a copy of `mapping`. Like any edit, it is checked at its next use."""
         vocabulary = cls(TermTable())
-        vocabulary._mapping, vocabulary._edits_seen = WatchedDict(mapping), -1
+        vocabulary._mapping = WatchedDict(mapping)
+        vocabulary._mapping.edits.append(_ANY_TERM)
         return vocabulary
 
     @property
     def edited(self) -> bool:
-        return self._mapping is not None and self._mapping.edits != self._edits_seen
+        return self._mapping is not None and len(self._mapping.edits) != self._edits_seen
 
     def lookup(self) -> Lookup:
-        """In a sorted table, a rare term is as likely as "the" to have taken the first slot."""
+        """The numbering of these terms for the kernels, with the commonest found soonest."""
         if self.counts is not None and not self.terms.is_indexed:
             occurrences = self.counts.view()[:, OCCURRENCES]
             common = np.flatnonzero(occurrences > max(self.counts.length // _MOST_FAVOURED, 1))
@@ -89,11 +109,47 @@ class Vocabulary:
     def revised(self) -> "Vocabulary":
         """The vocabulary that the edited dict describes. It keeps its counts if nothing changed."""
         mapping = self.mapping()
-        edits, terms = mapping.edits, in_column_order(mapping.copy())
-        unchanged = len(terms) == len(self.terms) and terms == self.terms.strings()
-        revised = Vocabulary(self.terms, self.counts) if unchanged else Vocabulary(TermTable(terms))
-        revised._mapping, revised._edits_seen = mapping, edits
+        edits = mapping.edits[self._edits_seen :]
+        terms = _patched(self.terms, mapping, edits)
+        if terms is None:
+            terms = TermTable(in_column_order(mapping.copy()))
+        unchanged = same_terms(terms, self.terms)
+        revised = Vocabulary(self.terms, self.counts) if unchanged else Vocabulary(terms)
+        revised._mapping, revised._edits_seen = mapping, self._edits_seen + len(edits)
         return revised
+
+
+def _patched(terms: TermTable, mapping: WatchedDict, edits: list[Any]) -> TermTable | None:
+    """`terms` after a few edits to their dict. None means that the whole dict must be read."""
+    if 8 * len(edits) > len(terms) or not all(type(term) is str for term in edits):
+        return None
+    edited, size, before = list(set(edits)), len(mapping), len(terms)
+    old_columns = np.empty(len(edited), np.uint32)
+    terms.index()
+    terms.find_terms(TermTable(edited), old_columns, 0, len(edited))
+    freed = old_columns[old_columns < before].tolist()
+    placed = {term: mapping.get(term, -1) for term in edited if term in mapping}
+    if not all(isinstance(column, int | np.integer) for column in placed.values()):
+        return None
+    # The edited terms must fill just the columns that the others leave open.
+    vacant = sorted(column for column in (*freed, *range(before, size)) if column < size)
+    if sorted(placed.values()) != vacant or size != before - len(freed) + len(placed):
+        return None
+    joined = terms.select(np.arange(before, dtype=np.uint32))
+    joined.extend(sorted(placed, key=placed.__getitem__))
+    if not freed:
+        return joined
+    ids = np.arange(size, dtype=np.uint32)
+    ids[vacant] = range(before, len(joined))
+    return joined.select(ids)
+
+
+def same_terms(first: TermTable, second: TermTable) -> bool:
+    """Whether two tables have the same terms in the same order."""
+    if first is second or len(first) != len(second):
+        return first is second
+    (text, lengths), (other_text, other_lengths) = first.pack(), second.pack()
+    return text == other_text and np.array_equal(lengths, other_lengths)
 
 
 def given_terms(vocabulary: Mapping[str, int] | Iterable[str]) -> TermTable:
@@ -114,16 +170,22 @@ def given_terms(vocabulary: Mapping[str, int] | Iterable[str]) -> TermTable:
 
 
 def in_column_order(mapping: Mapping[str, int]) -> list[str]:
+    """The terms of a mapping whose values must be 0 to n - 1."""
     if not mapping:
         raise ValueError("Vocabulary is empty")
-    unset: Any = object()
-    terms = [unset] * len(mapping)
-    for term, given in mapping.items():
-        column = index(given) if hasattr(given, "__index__") else -1
-        if not 0 <= column < len(terms) or terms[column] is not unset:
+    size = len(mapping)
+    with suppress(TypeError, OverflowError):  # The loop below says what is wrong.
+        columns = np.fromiter(map(index, mapping.values()), np.int64, size)
+        if np.array_equal(columns, np.arange(size)):
+            return list(mapping)
+        if np.array_equal(columns[order := columns.argsort()], np.arange(size)):
+            return np.fromiter(mapping, object, size)[order].tolist()
+    unused = set(range(size))
+    for term, column in mapping.items():
+        if not hasattr(column, "__index__") or index(column) not in unused:
             raise ValueError(
-                f"The indices of vocabulary_ must be 0 to {len(terms) - 1}, each once, "
-                f"but {term!r} has {given!r}."
+                f"The indices of vocabulary_ must be 0 to {size - 1}, each once, "
+                f"but {term!r} has {column!r}."
             )
-        terms[column] = term
-    return terms
+        unused.remove(index(column))
+    raise RuntimeError("The vocabulary was edited while it was read.")

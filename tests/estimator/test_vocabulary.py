@@ -6,6 +6,8 @@ import pickle
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.utils.validation import check_is_fitted
 
 from fastvec import CooccurrenceVectorizer, CountVectorizer, TfidfVectorizer
@@ -45,6 +47,39 @@ def test_every_dict_method_is_honoured(model, edit, expected):
     assert row(model) == row(unused) == row(pickle.loads(pickle.dumps(model))) == expected
     names = model.get_feature_names_out().tolist()
     assert names == sorted(model.vocabulary_, key=model.vocabulary_.get)
+
+
+@given(st.randoms(use_true_random=False))
+def test_a_few_edits_of_a_large_vocabulary_act_as_a_new_dict_would(random):
+    def outcome(model):
+        try:
+            return model.get_feature_names_out().tolist(), model.transform(words).indices.tolist()
+        except ValueError as error:
+            return str(error)
+
+    words = [f"word{number}" * (1 + number % 4) for number in range(90)]
+    model, fresh = CountVectorizer().fit(words[:80]), CountVectorizer()
+    terms = model.vocabulary_
+    for _ in range(5):
+        old, other, word = *random.sample(sorted(terms), 2), random.choice(words[70:])
+        match random.choice(["add", "add", "rename", "swap", "drop last", "drop", "move", "undo"]):
+            case "add":
+                terms.setdefault(word, len(terms))
+            case "rename":
+                terms[word] = terms.pop(old)
+            case "swap":
+                terms.update({old: terms[other], other: terms[old]})
+            case "drop last":
+                del terms[max(terms, key=terms.get)]
+            case "drop":
+                del terms[old]
+            case "move":
+                terms[old] = random.choice([len(terms), 0, float(terms[old])])
+            case "undo":
+                terms[old] = terms.pop(old)
+        if random.random() < 0.7:
+            fresh.vocabulary_ = terms.copy()
+            assert outcome(model) == outcome(fresh)
 
 
 def test_a_dict_that_the_user_holds_stays_the_models(model):
@@ -102,10 +137,10 @@ def test_copies_of_the_dict_are_plain_and_the_users_own(model):
 
 
 def test_the_vocabulary_parameter_is_never_edited():
-    given = {"aa": 0}
-    model = CountVectorizer(vocabulary=given).fit(TEXT)
+    terms = {"aa": 0}
+    model = CountVectorizer(vocabulary=terms).fit(TEXT)
     model.vocabulary_["bb"] = 1
-    assert (row(model), given) == ([1, 2], {"aa": 0})
+    assert (row(model), terms) == ([1, 2], {"aa": 0})
 
 
 def test_term_counts_hold_until_the_terms_change(model):
