@@ -17,7 +17,7 @@ __all__ = ["Interval", "StrOptions"]
 try:
     from sklearn.utils._param_validation import Interval, StrOptions, validate_parameter_constraints
 except ImportError:
-    # Ranges and choices are still checked. A value of a wrong type fails where it is used.
+    # Our own ranges and choices are still checked. Any other bad value fails where it is used.
 
     def Interval(kind: type, low: float, high: float | None, *, closed: str) -> Any:
         limits = {"min_val": low, "max_val": high, "include_boundaries": closed}
@@ -81,7 +81,8 @@ class CheckedEstimator(BaseEstimator):
 
 def constraints_of(kind: type) -> Constraints:
     """What each parameter of one of scikit-learn's classes may be."""
-    return getattr(kind, "_parameter_constraints", {})
+    unchecked = dict.fromkeys(signature(kind).parameters, "no_validation")
+    return getattr(kind, "_parameter_constraints", unchecked)
 
 
 def warn_for_unused(settings: SimpleNamespace) -> None:

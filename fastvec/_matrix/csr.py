@@ -1,32 +1,31 @@
 """Makes the SciPy matrices that users get."""
 
-from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from sklearn import get_config
+
+from fastvec._matrix.scipy_private import Arrays, wrap_csr
 
 INT32_LIMIT = np.iinfo(np.int32).max
 
 Matrix: TypeAlias = scipy.sparse.csr_matrix | scipy.sparse.csr_array
-Arrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
-def allocate(rows: int, entries: int, dtype: Any) -> Arrays:
+def allocate(rows: int, entries: int, dtype: DTypeLike) -> Arrays:
     index = np.int64 if entries > INT32_LIMIT or rows > INT32_LIMIT else np.int32
     return np.empty(entries, dtype), np.empty(entries, index), np.zeros(rows + 1, index)
 
 
 def as_matrix(arrays: Arrays, width: int) -> Matrix:
-    """Wrap sorted rows. SciPy's constructor would check them, and take most of a small call."""
-    container, attributes = _template(get_config().get("sparse_interface"))
-    matrix = container.__new__(container)
-    matrix.__dict__ = attributes.copy()
-    matrix.data, matrix.indices, matrix.indptr = arrays
-    matrix._shape = (len(arrays[2]) - 1, width)
-    return matrix
+    """Sorted rows as the kind of CSR matrix that scikit-learn's configuration asks for."""
+    interface = get_config().get("sparse_interface")
+    if interface not in (None, "spmatrix", "sparray"):
+        raise ValueError(f"sparse_interface must be 'spmatrix' or 'sparray'; got {interface!r}.")
+    container = scipy.sparse.csr_array if interface == "sparray" else scipy.sparse.csr_matrix
+    return wrap_csr(container, arrays, (len(arrays[2]) - 1, width))
 
 
 def check_fit(counts: NDArray[Any], dtype: np.dtype[Any]) -> None:
@@ -43,19 +42,9 @@ def check_fit(counts: NDArray[Any], dtype: np.dtype[Any]) -> None:
                 )
 
 
-def sparse_dtype(dtype: Any) -> np.dtype[Any]:
+def sparse_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     """`dtype`, if SciPy can compute with it. Older versions would make the matrix regardless."""
     checked = np.dtype(dtype)
     if checked.char not in "?bBhHiIlLqQfdgFDG" or not checked.isnative:
         raise ValueError(f"scipy.sparse does not support dtype={checked}.")
     return checked
-
-
-@cache
-def _template(interface: str | None) -> tuple[Any, dict[str, Any]]:
-    if interface not in (None, "spmatrix", "sparray"):
-        raise ValueError(f"sparse_interface must be 'spmatrix' or 'sparray'; got {interface!r}.")
-    container = scipy.sparse.csr_array if interface == "sparray" else scipy.sparse.csr_matrix
-    template = container((1, 1))
-    template.has_canonical_format = True
-    return container, vars(template)

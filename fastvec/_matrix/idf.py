@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.pruning import DOCUMENTS, OCCURRENCES
@@ -25,7 +25,7 @@ class Weights:
             raise ValueError(f"idf length = {size} must be equal to vocabulary size = {width}")
 
 
-def as_idf(values: Any) -> NDArray[Any]:
+def as_idf(values: ArrayLike) -> NDArray[Any]:
     """Weights that a user assigned, in a form that the kernels read."""
     narrow = getattr(values, "dtype", None) == np.float32
     idf = np.require(values, np.float32 if narrow else np.float64, ["C", "A", "E"])
@@ -34,7 +34,7 @@ def as_idf(values: Any) -> NDArray[Any]:
     return idf
 
 
-def sklearn_idf(counts: TermCounts, smooth: bool, dtype: Any) -> NDArray[Any]:
+def sklearn_idf(counts: TermCounts, smooth: bool, dtype: DTypeLike) -> NDArray[Any]:
     """ln(N / df) + 1, where smoothing adds a document that has every term."""
     idf = counts.view()[:, DOCUMENTS].astype(dtype)
     idf += int(smooth)
@@ -43,8 +43,8 @@ def sklearn_idf(counts: TermCounts, smooth: bool, dtype: Any) -> NDArray[Any]:
     return idf
 
 
-def named_idf(counts: TermCounts, scheme: str, dtype: Any) -> NDArray[Any]:
-    """A term that was never seen weighs nothing."""
+def named_idf(counts: TermCounts, scheme: str, dtype: DTypeLike) -> NDArray[Any]:
+    """The idf of one of the `SCHEMES`. A term that was never seen weighs nothing."""
     frequencies = counts.view()[:, OCCURRENCES if scheme == "collection" else DOCUMENTS]
     seen = frequencies > 0
     idf = np.zeros(len(frequencies), dtype)
@@ -55,6 +55,7 @@ def named_idf(counts: TermCounts, scheme: str, dtype: Any) -> NDArray[Any]:
     return idf
 
 
-def lucene_idf(counts: TermCounts, dtype: Any) -> NDArray[Any]:
+def lucene_idf(counts: TermCounts, dtype: DTypeLike) -> NDArray[Any]:
+    """BM25's idf as Lucene has it, which is never negative."""
     df = counts.view()[:, DOCUMENTS]
     return np.log1p((counts.documents - df + 0.5) / (df + 0.5)).astype(dtype, copy=False)
