@@ -258,11 +258,11 @@ class LearningVectorizer(TextVectorizer):
         settings = {name: getattr(self, name) for name in _COUNTED_WITH}
         return recorded(settings | {"normalize": self._normal_form()})
 
-    def _fixed_terms(self, *, warn: bool = True) -> TermTable | None:
+    def _fixed_terms(self) -> TermTable | None:
         if self.vocabulary is None:
             return None
         terms = given_terms(self.vocabulary)
-        if warn and self.lowercase and _has_upper_case(terms):
+        if self.lowercase and _has_upper_case(terms):
             warnings.warn(
                 "Upper case characters found in vocabulary while 'lowercase' is True. "
                 "These entries will not be matched with any documents",

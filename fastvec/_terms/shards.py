@@ -23,27 +23,29 @@ class Survivors(NamedTuple):
 
 
 def split_counts(counts: TermCounts, shards: int) -> list[TermCounts]:
-    """A term goes to the same shard in every process. Each shard keeps the documents' totals."""
+    """Divide counts into shards, alike in every process. Each keeps the documents' totals."""
     if shards == 1:
         return [counts]
     homes = hash_packed(*counts.terms.pack()) % np.uint32(shards)
     return [counts.select(np.flatnonzero(homes == i).astype(np.uint32)) for i in range(shards)]
 
 
-def merge_counts(pool: ThreadPool, parts: Sequence[TermCounts]) -> TermCounts:
-    total = copy_counts(parts[0])
-    for part in parts[1:]:
-        absorb(pool, total, part)
+def merge_counts(pool: ThreadPool, counts: Sequence[TermCounts]) -> TermCounts:
+    total = copy_counts(counts[0])
+    for other in counts[1:]:
+        absorb(pool, total, other)
     total.terms.drop_index()
     return total
 
 
 def prune_shard(pool: ThreadPool, shard: TermCounts, pruning: Pruning) -> Survivors:
-    """A term among the best `max_features` of all is among as many of its shard, ties included."""
+    """The shard's terms that may become columns.
+
+    A term among the best `max_features` of all is among as many of its shard, ties included.
+    """
     seen = len(shard.terms)
     if seen:
-        kept = pruning.within_limits(shard.view(), shard.documents)
-        shard = copy_counts(shard) if kept is None else shard.select(kept)
+        shard = shard.select(pruning.within_limits(shard.view(), shard.documents))
     if pruning.max_features is not None and len(shard.terms) > pruning.max_features:
         shard, _ = choose_columns(pool, shard, pruning)
     return Survivors(shard, seen)

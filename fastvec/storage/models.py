@@ -1,12 +1,12 @@
 """What a saved model holds: its class, its parameters, what it learned, and models inside it."""
 
 import fastvec
+from fastvec._estimator.interim import lend_hooks
 from fastvec._estimator.packing import Arrays, Record, damaged, field, require
 from fastvec._estimator.planning import OVERRIDABLE
 from fastvec._estimator.storable import Storable, pack, unpack
 from fastvec._estimator.to_sklearn import CARRIED
 from fastvec.storage.parameters import UnsavableError, decode, encode
-from fastvec.storage.word_vectors import lend_hooks
 
 _USE_PICKLE = "A saved model holds no code; use pickle for this one."
 
@@ -78,7 +78,7 @@ def split_off(arrays: Arrays, prefix: str) -> Arrays:
 
 def _public_class(name: str) -> type[Storable] | None:
     kind = getattr(fastvec, name) if name in fastvec.__all__ else None
-    if name in ("Tokenizer", "WordVectors") and not issubclass(getattr(fastvec, name), Storable):
+    if name == "Tokenizer" and not issubclass(getattr(fastvec, name), Storable):
         return lend_hooks(getattr(fastvec, name))
     return kind if isinstance(kind, type) and issubclass(kind, Storable) else None
 
