@@ -9,7 +9,6 @@ import numpy as np
 from fastvec.files.header import find_header, quote_advice
 from fastvec.files.lines import count_lines
 from fastvec.files.messages import listing, option
-from fastvec.files.options import QUOTINGS
 from fastvec.files.quotes import QuoteScan
 from fastvec.files.table import Rows, TextTable
 
@@ -41,6 +40,8 @@ class _BrokenRow(ValueError):
 
 
 class DelimitedTable(TextTable):
+    _settled: str | None = None
+
     def _open(self) -> None:
         self._csv = self._import("pyarrow.csv")
         self._head, self._quote = self._read_head(), self._options.quote or '"'
@@ -58,30 +59,31 @@ class DelimitedTable(TextTable):
 
     def _records(self) -> Iterator[_Records]:
         """Every record. The quoting is settled at the first block where it matters."""
-        if self._options.quoting is not None:
-            yield from self._cut(self._options.quoting, self._first_line)
-            return
-        for block in self._cut("standard", self._first_line):
-            if not block.is_plain:
-                yield from self._cut(self._settle_quoting(block.first_line), block.first_line)
+        quoting, line = self._options.quoting, self._first_line
+        if quoting is None:
+            for block in self._cut("standard", line):
+                if not block.is_plain:
+                    break
+                yield block
+            else:
                 return
-            yield block
+            line = block.first_line
+            quoting = self._settled = self._settled or self._settle_quoting(line)
+        yield from self._cut(quoting, line)
 
-    def _settle_quoting(self, first_line: int) -> str:
-        """The one quoting for the records from `first_line` on."""
-        for block in self._cut("standard", first_line):
-            scan = block.scan
-            if block.fault_line or scan.has_escaped_quote:
-                break
-            if self._may_be_unquoted and scan.has_quoted_edge:
-                break
-        else:
-            return "standard"
+    def _settle_quoting(self, line: int) -> str:
+        """The one quoting for the records from `line` on."""
+        rivals: dict[str, int] = {}  # The first block that speaks for each.
+        for block in self._cut("standard", line):
+            if block.fault_line or block.scan.has_escaped_mark:
+                rivals.setdefault("backslash", block.first_line)
+            if self._may_be_unquoted and (block.fault_line or block.scan.has_quoted_edge):
+                rivals.setdefault("none", block.first_line)
 
         # The readings go on side by side until one is left, which is most often at once.
-        quotings = QUOTINGS if self._may_be_unquoted else QUOTINGS[:2]
-        readings = {quoting: self._cut(quoting, block.first_line) for quoting in quotings}
-        rows, faults = dict.fromkeys(quotings, 0), {}
+        start = min(rivals.values(), default=line)
+        readings = {q: self._cut(q, start) for q in ("standard", *sorted(rivals))}
+        rows, faults = dict.fromkeys(readings, 0), {}
         while readings and len(rows) > 1:
             for quoting, reading in list(readings.items()):
                 try:
@@ -143,27 +145,17 @@ class DelimitedTable(TextTable):
             rest = rest.replace(used.encode(), written.encode())
         if scan.is_broken or len(rest) > most_open:
             fault_line = line + data.count(b"\n", 0, max(scan.opened, scan.end))
-        is_plain = not (fault_line or b"\\" in data or (self._may_be_unquoted and quote in data))
+        is_plain = not (fault_line or scan.has_escape or (self._may_be_unquoted and quote in data))
         return _Records(scan, quoting, used, line, fault_line, is_plain), rest
 
     def _parse(self, block: _Records, columns: Sequence[int], nulls: bool = False) -> Rows:
         """The cells of `columns`. With `nulls`, an empty one is null."""
         read = partial(self._read_csv, block, list(map(str, columns)), nulls)
-        table, odd = read(block.scan.records)
-        # A line of spaces is no row, and delimiters after the last cell make no cells.
-        padded, places = [], []
-        for skipped, row in enumerate(odd):
-            surplus = row.actual_columns - row.expected_columns
-            if surplus > 0 and row.text.endswith(block.delimiter * surplus):
-                padded.append(row.text[:-surplus])
-                places.append(row.number - 2 - skipped)
-            elif row.text.strip(" \t"):
-                raise self._wrong_width(block, row)
+        table, padded = read(block.scan.records)
         if padded:
-            more, wrong = read("\n".join(["", *padded, ""]).encode())
-            if wrong:
-                raise self._wrong_width(block, wrong[0])
-            order = np.insert(np.arange(len(table)), places, len(table) + np.arange(len(more)))
+            more, _ = read("\n".join(["", *(text for _, text in padded), ""]).encode())
+            places, added = [place for place, _ in padded], len(table) + np.arange(len(more))
+            order = np.insert(np.arange(len(table)), places, added)
             table = self._arrow.concat_tables([table, more]).take(order)
         if block.fault_line:
             raise self._broken(
@@ -179,39 +171,47 @@ class DelimitedTable(TextTable):
 
     def _read_csv(
         self, block: _Records, names: list[str], nulls: bool, data: Any
-    ) -> tuple[Any, list[Any]]:
-        """A pyarrow table of strings, and the rows of another width."""
-        odd = []
+    ) -> tuple[Any, list[tuple[int, str]]]:
+        """A pyarrow table, and the place and text of each row that had delimiters to spare."""
+        odd, padded = [], []
 
-        def set_aside(row: Any) -> str:
+        def on_wrong_width(row: Any) -> str:
             odd.append(row)
+            spare = row.actual_columns - row.expected_columns
+            if spare > 0 and row.text.endswith(block.delimiter * spare):
+                padded.append((row.number - 1 - len(odd), row.text[:-spare]))
+            elif row.text.strip(" \t"):  # A line of spaces is no more a row than an empty one.
+                return "error"
             return "skip"
 
-        table = self._csv.read_csv(
-            self._arrow.BufferReader(data),
-            self._csv.ReadOptions(
-                use_threads=False,
-                block_size=min(len(data) + 1, _MOST_BLOCK_BYTES),
-                column_names=list(map(str, range(len(self.names)))),
-                skip_rows=1,  # An empty line, or a cell's U+FEFF would pass for a byte-order mark.
-            ),
-            self._csv.ParseOptions(
-                delimiter=block.delimiter,
-                quote_char=block.quoting != "none" and self._quote,
-                escape_char=block.quoting == "backslash" and "\\",
-                newlines_in_values=True,
-                ignore_empty_lines=len(self.names) > 1,
-                invalid_row_handler=set_aside,
-            ),
-            self._csv.ConvertOptions(
-                check_utf8=False,
-                include_columns=names,
-                column_types=dict.fromkeys(names, self._arrow.string()),
-                null_values=[""],
-                strings_can_be_null=nulls,
-            ),
+        reading = self._csv.ReadOptions(
+            use_threads=False,
+            block_size=min(len(data) + 1, _MOST_BLOCK_BYTES),
+            column_names=list(map(str, range(len(self.names)))),
+            skip_rows=1,  # An empty line, or a cell's U+FEFF would pass for a byte-order mark.
         )
-        return table, odd
+        parsing = self._csv.ParseOptions(
+            delimiter=block.delimiter,
+            quote_char=block.quoting != "none" and self._quote,
+            escape_char=block.quoting == "backslash" and "\\",
+            newlines_in_values=True,
+            ignore_empty_lines=len(self.names) > 1,
+            invalid_row_handler=on_wrong_width,
+        )
+        converting = self._csv.ConvertOptions(
+            check_utf8=False,
+            include_columns=names,
+            column_types=dict.fromkeys(names, self._arrow.string()),
+            null_values=[""],
+            strings_can_be_null=nulls,
+        )
+        try:
+            table = self._csv.read_csv(self._arrow.BufferReader(data), reading, parsing, converting)
+        except self._arrow.ArrowInvalid as error:
+            if odd:
+                raise self._wrong_width(block, odd[-1]) from None
+            raise self._broken(block.first_line, f"the rows from here on fail ({error})") from None
+        return table, padded
 
     def _wrong_width(self, block: _Records, row: Any) -> _BrokenRow:
         # pyarrow numbers records, which is not what an editor shows once a cell has a line break.

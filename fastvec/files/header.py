@@ -59,6 +59,9 @@ class Record(NamedTuple):
     def names(self, columns: tuple[str, ...]) -> bool:
         return bool(columns) and folded(columns[0]) in map(folded, self.cells)
 
+    def heads_one_column(self, columns: tuple[str, ...]) -> bool:
+        return self.width == 1 and (self.names(columns) if columns else self.is_usual_name)
+
 
 def find_header(head: str, source: Source, options: Options) -> Record | None:
     """The header in `head`, the file's start, or the first record if there is said to be none.
@@ -94,12 +97,12 @@ def find_header(head: str, source: Source, options: Options) -> Record | None:
             f"{source.name}: any of {listing(tied)} may stand between the cells. Name the one "
             f"that does, as in {option('delimiter', tied[-1])}."
         )
-    if options.header_line is None and _is_doubtful(header, first, options.columns):
+    if options.header_line is None and (doubt := _in_doubt(header, first, options.columns)):
         advice = "" if options.columns else "name the column with --column (column= in Python) or "
         raise ValueError(
-            f"{source.name}, line {header.line}: cannot tell whether {listing(header.cells)} is "
-            f"the header. If the table has none, give {option('header_line', 0)}. Otherwise "
-            f"{advice}give the header's line, as in {option('header_line', header.line)}."
+            f"{source.name}, line {doubt.line}: cannot tell whether {listing(doubt.cells)} is the "
+            f"header. If the table has none, give {option('header_line', 0)}. Otherwise {advice}"
+            f"give the header's line, as in {option('header_line', doubt.line)}."
             f"{quote_advice(head, options)}"
         )
     return header
@@ -126,20 +129,20 @@ def _plain_header(head: str, options: Options) -> Record | None:
     return first if is_named and first.filled > 1 and first.holds_names else None
 
 
-def _is_doubtful(header: Record, first: Record, columns: tuple[str, ...]) -> bool:
-    """Whether `header` may as well be data, as the first line may be the header of one column."""
-    if header is not first and first.width == 1:
-        is_name = first.names(columns) if columns else first.is_usual_name
+def _in_doubt(header: Record, first: Record, columns: tuple[str, ...]) -> Record | None:
+    """`header` if it may be data, or else the `first` record if it may be a header and no title."""
+    if header is not first and first.heads_one_column(columns):
         is_title = header.line > first.next_line and not first.cells[0].islower()
-        if is_name and not is_title:
-            return True
+        if not is_title:
+            return first
     if not columns:
-        return not header.holds_names or (header.filled == 1 and not header.is_usual_name)
-    # A number may be meant as a position. pandas does name columns 0, 1, 2.
+        is_clear = header.holds_names and (header.filled > 1 or header.is_usual_name)
+        return None if is_clear else header
+    # A number may be meant as a position, unless the columns are named 0, 1, 2, as by pandas.
     numbers = [str(number) for number in range(header.width + 1)]
-    named = [cell for cell in header.cells if cell]
-    is_counted = named in (numbers[: len(named)], numbers[1 : len(named) + 1])
-    return any(column in numbers[1:] for column in columns) and not is_counted
+    names = [cell for cell in header.cells if cell]
+    is_counted = names in (numbers[: len(names)], numbers[1 : len(names) + 1])
+    return None if is_counted or set(columns).isdisjoint(numbers[1:]) else header
 
 
 def _header_among(records: list[Record], options: Options) -> Record | None:
@@ -149,7 +152,7 @@ def _header_among(records: list[Record], options: Options) -> Record | None:
         return next(iter(records), None)
     possible = [record for i, record in enumerate(records) if _are_titles(records[:i], record)]
     first, columns = records[0], options.columns
-    if first.width == 1 and (first.names(columns) if columns else first.is_usual_name):
+    if first.heads_one_column(columns):
         # Under the name of a single column, "Good, cheap" is a document and not a second header.
         possible = [record for record in possible if not record.is_spaced]
     if named := [record for record in possible if record.names(columns)]:

@@ -30,6 +30,7 @@ class JsonTable(TextTable):
         self._is_on_lines, self._is_array = not layout, bool(layout and layout[1] == "[")
         self._knows_all_names = False
         self._columns: dict[Path, int] = {}
+        self._sampled: Rows = {}
         record = None
         for record in self._records():
             if isinstance(record.value, str):
@@ -69,9 +70,12 @@ class JsonTable(TextTable):
             yield {self._column(path): cells for path, cells in batch.items()}
 
     def _sample(self) -> Rows:
-        records = list(islice(self._records(), SAMPLE_ROWS))
-        self._learn_keys(records)
-        return {i: [_at(value, path) for _, value in records] for path, i in self._columns.items()}
+        if not self._sampled:
+            records = list(islice(self._records(), SAMPLE_ROWS))
+            self._learn_keys(records)
+            for column, path in enumerate(self._paths):
+                self._sampled[column] = [_at(value, path) for _, value in records]
+        return self._sampled
 
     def _records(self) -> Iterator[Record]:
         name = self._source.name
@@ -101,10 +105,10 @@ class JsonTable(TextTable):
                 inferred += [path for path in self._columns if path not in parents | types.keys()]
             for path in inferred:
                 try:
-                    kind = arrow.array(sample[self._columns[path]]).type
+                    kind = arrow.array(sample.get(self._columns[path], [])).type
                 except (ValueError, TypeError, OverflowError):
                     return {}
-                if path in paths and arrow.types.is_nested(kind):
+                if path in paths and (arrow.types.is_nested(kind) or kind == arrow.null()):
                     return {}
                 types[path] = arrow.string() if kind == arrow.null() else kind
         return {} if () in types or len(types) > _MOST_FIELDS else types

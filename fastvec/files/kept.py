@@ -30,7 +30,10 @@ def common_schema(arrow: ModuleType, names: Iterable[str], batches: Iterable[Kep
                 types[name] = arrow.unify_schemas(both, promote_options="permissive").types[0]
             except (arrow.ArrowException, ValueError, OverflowError):
                 types[name] = arrow.string()
-    return arrow.schema(types)
+    # Parquet cannot store an object that has no fields.
+    return arrow.schema(
+        {n: arrow.string() if "struct<>" in str(t) else t for n, t in types.items()}
+    )
 
 
 def as_record_batch(arrow: ModuleType, batch: Kept, schema: Any) -> Any:

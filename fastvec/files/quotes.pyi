@@ -9,7 +9,8 @@ class QuoteScan:
     end: int
     opened: int
     is_broken: bool
-    has_escaped_quote: bool
+    has_escape: bool
+    has_escaped_mark: bool
     has_quoted_edge: bool
     def __init__(
         self, data: bytes | bytearray, delimiter: int, quote: int, backslashes: bool

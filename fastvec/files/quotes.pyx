@@ -28,7 +28,8 @@ cdef class QuoteScan:
     cdef readonly Py_ssize_t end  # Where the whole records end in `data`.
     cdef readonly Py_ssize_t opened  # Where the last quoted cell starts.
     cdef readonly bint is_broken  # Whether text follows that cell's closing quote.
-    cdef readonly bint has_escaped_quote  # Whether a backslash stands before a quote.
+    cdef readonly bint has_escape  # Whether a backslash stands before what it could escape.
+    cdef readonly bint has_escaped_mark  # Whether that is ever a quote, a delimiter or LF.
     cdef readonly bint has_quoted_edge  # Whether a quoted cell holds a delimiter or LF.
     cdef uint8_t delimiter, quote
     cdef bint backslashes
@@ -51,9 +52,8 @@ cdef class QuoteScan:
     cdef Py_ssize_t scan(self, const uint8_t* data, Py_ssize_t size, uint8_t* out) noexcept nogil:
         """Go from one quote or backslash to the next, and return the whole records' new size."""
         cdef Py_ssize_t start = 0, previous, stop, i, used = 0, complete = 0
-        cdef Py_ssize_t next_quote = -1 if self.quote else size
-        cdef Py_ssize_t next_backslash = -1 if self.backslashes else size
-        cdef bint is_inside = False
+        cdef Py_ssize_t next_quote = -1 if self.quote else size, next_backslash = -1
+        cdef bint is_inside = False, is_escape
         while True:
             if next_quote < start:
                 next_quote = find(data, start, size, self.quote)
@@ -77,15 +77,15 @@ cdef class QuoteScan:
             previous, start, i = start, stop + 1, stop
 
             if data[i] == BACKSLASH:
-                out[used] = BACKSLASH
-                if data[start] == self.quote or data[start] == BACKSLASH or (
+                is_escape = data[start] == self.quote or data[start] == BACKSLASH or (
                     not is_inside and self.is_edge(data[start])
-                ):
-                    out[used] = data[start]
-                    start += 1
-                used += 1
+                )
+                self.has_escape |= is_escape
+                self.has_escaped_mark |= is_escape and data[start] != BACKSLASH
+                if self.backslashes:
+                    out[used] = data[start] if is_escape else BACKSLASH
+                    used, start = used + 1, start + is_escape
                 continue
-            self.has_escaped_quote |= i > 0 and data[i - 1] == BACKSLASH
             if not is_inside:
                 while i > previous and data[i - 1] == SPACE != self.delimiter:
                     i -= 1

@@ -62,6 +62,8 @@ class Source:
     @property
     def partition_keys(self) -> dict[str, str | None]:
         """The values in folder names such as ``day=mon``, as Hive writes them."""
+        if "=" not in self.name:
+            return {}
         pairs = (folder.split("=", 1) for folder in PurePath(self.name).parts[:-1] if "=" in folder)
         return {unquote(k): None if value == _HIVE_NULL else unquote(value) for k, value in pairs}
 

@@ -65,8 +65,9 @@ class Table(ABC):
         """
 
     def _sample(self) -> Rows:
-        """The first cells of each column that holds strings, lists or nothing yet."""
-        return next(self.read([], as_text=False, others=True), {})
+        """The first cells of each column that may hold strings, if the table has rows."""
+        batches = self.read([0], as_text=False, others=True)
+        return next((rows for rows in batches if len(rows[0])), {})
 
     def documents(self) -> Iterator[Cells]:
         """Blocks of documents, as pyarrow strings."""
@@ -77,7 +78,7 @@ class Table(ABC):
         for rows in self.read(columns, as_text=True, others=is_guessed):
             for other in rows.keys() - columns:
                 if self._is_rival(rows[other], columns[0]):
-                    raise self._unclear({i: _text_size(rows[i]) for i in (columns[0], other)})
+                    raise self._unclear({i: max(_text_sizes(rows[i]), default=0) for i in rows})
             texts = [rows[i].fill_null("") if rows[i].null_count else rows[i] for i in columns]
             if len(texts) > 1:
                 line_break = self._arrow.scalar("\n", texts[0].type)
@@ -109,12 +110,12 @@ class Table(ABC):
     def _guess(self) -> int:
         """The only column that may hold the text. `documents` checks that in the later rows."""
         sample = {i: as_list(cells[:SAMPLE_ROWS]) for i, cells in self._sample().items()}
-        sizes = {i: _text_size(cells) for i, cells in sample.items()}
+        sizes = {i: sum(_text_sizes(cells)) for i, cells in sample.items()}
         names = {i: folded(self.names[i]) for i in sample}
         empty = [i for i in sample if names[i] and all(cell in (None, "") for cell in sample[i])]
         candidates = {i for i in sample if sizes[i] or names[i] == "text"}
         candidates |= {i for i in empty if names[i] in TEXT_NAMES or not candidates}
-        if len(candidates) != 1 and len(self.names) > 1:
+        if len(candidates) != 1 and len(self.names) > 1 and sample:
             raise self._unclear(sizes)
         return max(candidates, default=0)
 
@@ -132,7 +133,7 @@ class Table(ABC):
         return any(map(is_rival, as_list(cells)))
 
     def _unclear(self, sizes: dict[int, int]) -> ValueError:
-        best = self.names[max(sizes, key=sizes.__getitem__, default=-1)]
+        best = self.names[max(sizes, key=lambda i: (bool(self.names[i]), sizes[i]))]
         return ValueError(
             f"{self._source.name}: name the column that holds the text, as in "
             f"{option('column', best)}. {self._describe_columns()}"
@@ -200,8 +201,8 @@ def is_text(cell: object) -> bool:
     return isinstance(cell, str) and not _VALUE.fullmatch(cell)
 
 
-def _text_size(cells: Cells) -> int:
-    return sum(map(len, filter(is_text, as_list(cells))))
+def _text_sizes(cells: Cells) -> Iterator[int]:
+    return map(len, filter(is_text, as_list(cells)))
 
 
 def _holds_text(value: object) -> bool:

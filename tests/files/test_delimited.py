@@ -94,6 +94,7 @@ def test_what_the_csv_module_writes_is_read_back(
         ("a.csv", "when,ok,price,text\n2020-01-02,True,1.5,a\n2020-01-03,False,,b\n", ["a", "b"]),
         ("a.csv", "price;text\n1,5;a\n", ["a"]),
         ("a.csv", "text\n", []),
+        ("a.csv", "id,title,text\n", []),
         ("a.csv", "", []),
     ],
 )
@@ -246,3 +247,140 @@ def test_a_comma_in_every_sentence_is_not_the_delimiter(write, names, comma):
     rows = [[str(number), text][-len(names) :] for number, text in enumerate(texts)]
     path = write("a.csv", table([names, *rows], delimiter=";"))
     assert list(read_documents(path)) == texts
+
+
+@pytest.fixture(params=[0, 30_000], ids=["at the top", "far down"])
+def filler(request):
+    """A number of plain rows, which puts what follows in the first block or in a later one."""
+    return request.param
+
+
+@pytest.mark.parametrize(("name", "gap"), [("a.tsv", "\t"), ("a.csv", "\t"), ("a.csv", "|")])
+def test_two_valid_readings_with_other_rows_are_refused(write, name, gap, filler):
+    content = "id\ttext\n" + "0\tplain\n" * filler + '1\t"first\n\tsecond"\n2\tplain\n'
+    path = write(name, content.replace("\t", gap))
+    with pytest.raises(ValueError, match=r"--quoting standard.*--quoting none"):
+        list(read_documents(path, "text"))
+    quoted, unquoted = (list(read_documents(path, "text", quoting=q)) for q in ("standard", "none"))
+    assert quoted[filler:] == [f"first\n{gap}second", "plain"]
+    assert unquoted[filler:] == ['"first', 'second"', "plain"]
+
+
+@pytest.mark.parametrize(
+    ("gap", "cell", "evidence", "texts"),
+    [
+        ("\t", '"same"', '"Big" dogs', ['"same"', '"Big" dogs']),
+        ("\t", '"same"', '"open', ['"same"', '"open']),
+        ("\t", '"same"', '"a\tb"', ["same", "a\tb"]),
+        ("\t", '"same"', '"a\nb"', ["same", "a\nb"]),
+        (",", r'"a\\b"', r'"say \"hi\""', [r"a\b", 'say "hi"']),
+        (",", r'"a\\b"', r'"C:\dir\"', [r"a\\b", "C:\\dir\\"]),
+        (";", r'"one\ntwo C:\dir"', r'"say \"hi\""', [r"one\ntwo C:\dir", 'say "hi"']),
+        (",", r"C:\dir", r"a\, b", [r"C:\dir", "a, b"]),
+        (",", "plain", r'"a\",b"', ["plain", 'a",b']),
+    ],
+)
+def test_evidence_anywhere_settles_the_whole_file(write, gap, cell, evidence, texts, filler):
+    cells = [cell, *["plain"] * filler, evidence, *["plain"] * filler, cell]
+    path = write("a.csv", f"id{gap}text\n" + "".join(f"1{gap}{cell}\n" for cell in cells))
+    found = list(read_documents(path, "text"))
+    assert [found[0], found[filler + 1], found[-1]] == [*texts, texts[0]]
+    assert len(found) == len(cells)
+
+
+def test_text_after_a_closing_quote_is_never_joined_to_the_cell(write):
+    path = write("a.csv", 'id,text\n1,"Big" dogs\n')
+    with pytest.raises(ValueError, match=r"line 2: .*--quoting none"):
+        list(read_documents(path))
+    assert list(read_documents(path, quoting="none")) == ['"Big" dogs']
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "position", "texts"),
+    [
+        ("Acme Ltd\nNorthwind\n", None, None, ["Acme Ltd", "Northwind"]),
+        ("apple\npear\n", None, None, ["apple", "pear"]),
+        ("Great review\nBad\n", None, None, ["Great review", "Bad"]),
+        ("Acme,\nGlobex,5\n", None, None, ["Acme", "Globex"]),
+        ("good,true\nbad,false\n", None, None, ["good", "bad"]),
+        ('"3","Rates rise","Banks moved."\n"1","Cup","Won."\n', "3", "3", ["Banks moved.", "Won."]),
+        ("2,Rates rise\n1,Cup\n", "2", "2", ["Rates rise", "Cup"]),
+        ("ham\t1\nspam\t0\n", "1", "1", ["ham", "spam"]),
+    ],
+)
+def test_a_first_line_that_may_be_data_is_not_lost(write, content, column, position, texts):
+    path = write("a.csv", content)
+    with pytest.raises(ValueError, match=r"cannot tell whether .* --header-line 0"):
+        list(read_documents(path, column))
+    assert list(read_documents(path, position, header_line=0)) == texts
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("Firm\nAcme\n", {"column": "firm"}),
+        ("Firm\nAcme\n", {"header_line": 1}),
+        ("Company Name\nAcme\n", {}),
+        ("clean_text\nAcme\n", {}),
+        (",text\n0,Acme\n", {}),
+        (",0,1\n0,x,Acme\n", {"column": "1"}),
+        ("id,2020\n0,Acme\n", {"column": "2020"}),
+    ],
+)
+def test_a_first_line_that_is_named_or_usual_is_the_header(write, content, options):
+    assert list(read_documents(write("a.csv", content), **options)) == ["Acme"]
+
+
+def test_a_document_that_looks_like_a_header_does_not_replace_the_real_one(write):
+    path = write("a.csv", "text\nplain,text\nred,green\n")
+    with pytest.raises(ValueError, match=r"cannot tell whether.*--header-line 1"):
+        list(read_documents(path, "text"))
+    assert list(read_documents(path, "text", header_line=1)) == ["plain,text", "red,green"]
+
+
+def test_without_a_header_a_doubtful_delimiter_is_refused(write):
+    path = write("a.csv", "1;a,b\n2;c,d\n")
+    with pytest.raises(ValueError, match="--delimiter ';'"):
+        list(read_documents(path, "2", header_line=0))
+    for content, texts in {'1,"a|b|c"\n': ["a|b|c"], "1;a, b\n": ["a, b"]}.items():
+        assert list(read_documents(write("a.csv", content * 2), "2", header_line=0)) == texts * 2
+
+
+@pytest.mark.parametrize("header", ["id,text", "'id','text'"])
+@pytest.mark.parametrize("column", [None, "text"])
+def test_single_quotes_are_named_and_then_work(write, header, column):
+    path = write("a.csv", f"{header}\n1,'two\nlines'\n2,'it''s \"so\", yes'\n")
+    with pytest.raises(ValueError, match='quote="\'"'):
+        list(read_documents(path, column))
+    assert list(read_documents(path, column, quote="'")) == ["two\nlines", 'it\'s "so", yes']
+
+
+def test_the_column_with_the_most_text_is_suggested(write):
+    for content, best in {"ham,Call me later\n": "v2", "Call me later,ham\n": "v1"}.items():
+        with pytest.raises(ValueError, match=f"--column {best} "):
+            list(read_documents(write("a.csv", "v1,v2\n" + content)))
+
+
+@pytest.mark.parametrize("early", ["5", ""])
+def test_text_in_another_column_is_found_wherever_it_stands(write, early, filler):
+    path = write("a.csv", "code,remark\n" + f"a1,{early}\n" * filler + "a2,At last some words\n")
+    with pytest.raises(ValueError, match="name the column"):
+        list(read_documents(path))
+
+
+def test_several_columns_are_joined_in_the_order_given(write):
+    path = write("a.csv", "id,text,title\n1,a,A\n2,,B\n")
+    assert list(read_documents(path, ["title", "text"])) == ["A\na", "B\n"]
+
+
+@pytest.mark.parametrize("delimiter", ["§", " ", "\x1f"])
+def test_any_character_may_be_the_delimiter(write, delimiter):
+    texts = [f"a{delimiter}b", "\x1f\x1e", *TEXTS]
+    path = write("a.csv", table([["id", "text"], *enumerate(texts)], delimiter=delimiter))
+    assert list(read_documents(path, delimiter=delimiter)) == texts
+
+
+def test_a_nul_hides_no_quote_or_delimiter(write):
+    texts = [f"{'a' * i}\0{mark}{'b' * 30}" for i in range(40) for mark in ',"\nb'] * 100
+    path = write("a.csv", table([["text", "id"], *([text, 1] for text in texts)]))
+    assert list(read_documents(path, "text")) == texts

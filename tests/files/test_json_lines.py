@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 
 import pytest
 
@@ -72,3 +74,79 @@ def test_records_without_keys_are_not_passed_over(write):
 def test_a_broken_array_is_an_error_with_its_line(write):
     with pytest.raises(ValueError, match=r"a\.json, line 3: not one JSON array"):
         list(read_documents(write("a.json", '[\n{"text": "a"},\n{"text": b}\n]')))
+
+
+@pytest.mark.parametrize("earlier", [0, 10_000])
+@pytest.mark.parametrize(
+    ("record", "column"),
+    [
+        ({"id": "a1", "doc": {"text": "good day"}}, "doc.text"),
+        ({"id": "a1", "a": {"b": {"c": "good day"}}}, "a.b.c"),
+        ({"body": "good day"}, "body"),
+    ],
+)
+def test_an_id_is_not_chosen_while_another_field_holds_text(write, record, column, earlier):
+    path = write("a.jsonl", '{"id": "a0"}\n' * earlier + json.dumps(record) + '\n{"id": "a2"}')
+    with pytest.raises(ValueError, match=f"name the column .*--column {column} "):
+        list(read_documents(path))
+    assert list(read_documents(path, column)) == [""] * earlier + ["good day", ""]
+
+
+def test_an_id_is_not_chosen_while_a_list_holds_text(write):
+    path = write("a.jsonl", '{"id": "a1", "messages": [{"content": "good day"}]}')
+    with pytest.raises(ValueError, match="name the column"):
+        list(read_documents(path))
+
+
+@pytest.mark.parametrize(
+    "other", [r'"cut \ud83d"', r'"\ude00 cut"', "[1, {}]", "1" * 30, "NaN", '{"text": "no"}']
+)
+def test_a_field_that_nobody_asked_for_may_hold_anything(write, other):
+    path = write("a.jsonl", f'{{"text": "a", "bio": 1}}\n{{"text": "nice day", "bio": {other}}}\n')
+    assert list(read_documents(path, "text")) == ["a", "nice day"]
+
+
+@pytest.mark.parametrize("half", [r"\ud83d", r"\ude00"])
+def test_half_an_emoji_in_the_text_can_be_replaced(write, half):
+    path = write("a.jsonl", f'{{"text": "cut {half}"}}\n')
+    with pytest.raises(ValueError, match=r"line 1: .*--errors replace"):
+        list(read_documents(path, "text"))
+    assert list(read_documents(path, "text", errors="replace")) == ["cut \ufffd"]
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ('{"text": "a"}\n{"text": "b"} {"text": "c"}\n', 2),
+        ('{"text": "a"}\n{"text": "b", "x":\n{}}\n', 2),
+        ('{"text": "a"}\n{"x": ' + "[" * 200_000 + "\n", 2),
+        ('[{"text": "a"},\n{"text": "b"}', 3),
+        ('[{"text": "a"}\n{"text": "b"}]', 2),
+        ('[{"text": "a"}]\n[{"text": "b"}]', 2),
+    ],
+    ids=["two on a line", "one on two lines", "deep", "cut", "no comma", "two arrays"],
+)
+def test_records_that_are_not_set_apart_are_an_error(write, content, line):
+    with pytest.raises(ValueError, match=rf"a\.json, line {line}: "):
+        list(read_documents(write("a.json", content), "text"))
+
+
+def test_an_array_on_one_line_is_not_held_whole(write):
+    path = write("a.json", json.dumps([{"text": "word, " * 100}] * 5000)[:-1] + " oops")
+    blocks = read_documents(path, "text").blocks()
+    assert next(blocks)[0].as_py() == "word, " * 100
+    with pytest.raises(ValueError, match="not one JSON array"):
+        list(blocks)
+
+
+@pytest.mark.parametrize("column", [None, "text"])
+@pytest.mark.parametrize("kind", ["clean", "UTF-16", "blank lines", "one array"])
+def test_json_on_standard_input_is_json(monkeypatch, kind, column):
+    content = AS_SAVED[kind] if kind == "UTF-16" else AS_SAVED[kind].encode()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert list(read_documents("-", column)) == TEXTS
+
+
+def test_with_a_column_json_needs_no_extension(write):
+    assert list(read_documents(write("a.log", CLEAN), "text")) == TEXTS
+    assert list(read_documents("a.log")) == CLEAN.splitlines()

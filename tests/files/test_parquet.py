@@ -55,3 +55,18 @@ def test_a_path_is_never_a_pattern_or_a_column(save, write):
     write("text=x/a1.parquet", Path(save(text=["wrong"])).read_bytes())
     path = write("text=x/a[1].parquet", Path(save(text=["right"])).read_bytes())
     assert list(read_documents(path)) == ["right"]
+
+
+def test_a_nested_field_is_listed_and_then_works(save):
+    path = save(id=["a1", "a2", "a3"], doc=[{"text": "good day", "n": 1}, None, {"n": 2}])
+    with pytest.raises(ValueError, match=r"--column doc\.text "):
+        list(read_documents(path))
+    assert list(read_documents(path, ["doc.text", "doc.n"])) == ["good day\n1", "\n", "\n2"]
+
+
+@pytest.mark.parametrize("kind", [pa.binary(), pa.string()])
+def test_bytes_that_are_no_utf8_can_be_replaced(save, kind):
+    path = save(text=pa.array([b"it\x92s", None]).view(kind))
+    with pytest.raises(ValueError, match=r"a\.parquet: .*--errors replace"):
+        list(read_documents(path, "text"))
+    assert list(read_documents(path, "text", errors="replace")) == ["it\ufffds", ""]

@@ -5,7 +5,9 @@ import io
 import lzma
 import os
 import pickle
+import re
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 from unittest import mock
@@ -27,7 +29,12 @@ MARKED = {
     "utf-32-le": codecs.BOM_UTF32_LE,
     "utf-32-be": codecs.BOM_UTF32_BE,
 }
-COMPRESSORS = {"gz": gzip.compress, "bz2": bz2.compress, "XZ": lzma.compress}
+COMPRESSORS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "XZ": lzma.compress,
+    "zst": lambda data: pytest.importorskip("pyarrow").compress(data, "zstd", asbytes=True),
+}
 
 
 @settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -57,7 +64,17 @@ def test_compressed_files_are_read_through_every_member(write, extension):
 
 
 @pytest.mark.parametrize("extension", COMPRESSORS)
-@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[1:]])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:-9],
+        lambda data: data[1:],
+        lambda data: b"",
+        lambda data: data + data[1:],
+        lambda data: data + data[:-9],
+    ],
+    ids=["cut", "no start", "empty", "second has no start", "second is cut"],
+)
 def test_a_damaged_archive_is_an_error_that_names_it(write, extension, damage):
     path = write(f"a.{extension}", damage(COMPRESSORS[extension](CLEAN.encode())))
     with pytest.raises(ValueError, match=f"a.{extension} cannot be decompressed"):
@@ -178,6 +195,13 @@ def test_standard_input_can_be_read_again_and_leaves_no_file(monkeypatch):
         ({"format": "xlsx"}, ValueError, "format must be one of lines"),
         ({"format": "lines", "column": "text"}, ValueError, "has no columns"),
         ({"column": 1}, TypeError, "column must be a name"),
+        ({"column": ["text", 1]}, TypeError, "column must be a name"),
+        ({"paths": "absent*.txt"}, FileNotFoundError, r"absent\*"),
+        ({"quoting": "all"}, ValueError, "quoting must be one of standard"),
+        ({"quote": "''"}, ValueError, "quote must be one"),
+        ({"quote": "'", "delimiter": "'"}, ValueError, "no quote"),
+        ({"errors": "skip"}, LookupError, "skip"),
+        ({"errors": "surrogateescape"}, ValueError, "errors must be"),
         ({"delimiter": "::"}, ValueError, "one character"),
         ({"header_line": False}, ValueError, "line number"),
     ],
@@ -200,3 +224,57 @@ def test_a_packed_file_is_named_for_what_it_is_in_any_encoding(write, path, enco
         write("in/a", content)
         with pytest.raises(ValueError, match=f"a is not text, but .*{kind}"):
             list(read_documents(path, encoding=encoding))
+
+
+@pytest.mark.parametrize("extension", ["gz", "bz2", "XZ"])
+@pytest.mark.parametrize("zeros", [4, 200_000])
+def test_padding_between_streams_hides_none(write, extension, zeros):
+    stream = COMPRESSORS[extension](CLEAN.encode()) + bytes(zeros)
+    assert list(read_documents(write(f"a.{extension}", stream * 2))) == LINES * 2
+
+
+@pytest.mark.parametrize("mode", ["", "gz", "xz"])
+@pytest.mark.parametrize("layout", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_a_tar_archive_is_called_one(write, mode, layout):
+    path = f"corpus.tar.{mode}".rstrip(".")
+    with tarfile.open(write(path, ""), f"w:{mode}", format=layout) as archive:
+        archive.add(write("a.txt", CLEAN))
+    with pytest.raises(ValueError, match="is not text, but a tar archive"):
+        list(read_documents(path))
+
+
+@pytest.mark.parametrize("format", ["lines", "paragraphs", "whole", "csv"])
+@pytest.mark.parametrize(
+    ("content", "side"),
+    [
+        (b"text\ncr\xc3\xa8me\nit\x92s", "before"),
+        (b"text\ncr\xc3\xa8me\n" + b"plain\n" * 20_000 + b"it\x92s \x92", "before"),
+        (b"text\nit\x92s\ncr\xc3\xa8me", "after"),
+    ],
+    ids=["near", "far", "first"],
+)
+def test_a_stray_byte_in_utf8_is_not_taken_for_a_code_page(write, format, content, side):
+    path = write("a.txt", content)
+    with pytest.raises(ValueError, match=f"text {side} it is.*--errors replace") as caught:
+        list(read_documents(path, format=format))
+    assert "cp1252" not in str(caught.value)
+    text = "\n".join(read_documents(path, format=format, errors="replace"))
+    assert content.decode(errors="replace").endswith(text)
+    assert "crème" in text
+
+
+def test_errors_apply_to_any_encoding(write):
+    path = write("a.txt", b"a\x81b\xe9")
+    assert list(read_documents(path, encoding="cp1252", errors="ignore")) == ["abé"]
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(content=st.text(st.sampled_from("\n\n\r\t aé"), max_size=40), block_bytes=st.integers(1, 50))
+def test_paragraphs_end_at_blank_lines_wherever_blocks_are_cut(write, content, block_bytes):
+    text = io.StringIO(content, newline=None).read()
+    expected = list(re.finditer(r"^.*\S.*(?:\n.*\S.*)*", text, re.MULTILINE))
+    with mock.patch.object(text_module, "BLOCK_BYTES", block_bytes):
+        corpus = read_documents(write("a.txt", content), format="paragraphs")
+        assert list(corpus) == [match[0] for match in expected]
+        lines = [line for batch in corpus.columns(["line"]) for line in batch["line"]]
+    assert lines == [text.count("\n", 0, match.start()) + 1 for match in expected]
