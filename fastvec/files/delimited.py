@@ -16,6 +16,11 @@ from fastvec.files.table import Rows, TextTable
 MOST_QUOTED_BYTES = 1 << 27
 _MOST_BLOCK_BYTES = 2**31 - 1  # pyarrow's limit.
 _SPARE_DELIMITERS = bytes(range(31, 13, -1))
+_SIGNS = {
+    "standard": "quotes enclose cells, as pandas and spreadsheets write them",
+    "backslash": "backslashes escape quotes",
+    "none": "each line is a row",
+}
 
 
 class _Records(NamedTuple):
@@ -97,11 +102,10 @@ class DelimitedTable(TextTable):
             return max(faults, key=faults.__getitem__)
         quoting = next(iter(rows))
         if rows.get("none", rows[quoting]) != rows[quoting]:
+            advice = (f"If {_SIGNS[valid]}, give {option('quoting', valid)}." for valid in rows)
             raise ValueError(
                 f"{self._source.name} is valid with and without quoting, and has other rows in "
-                f"each case. If quotes enclose cells, as pandas and spreadsheets write them, give "
-                f"{option('quoting', quoting)}. If each line is a row, give "
-                f"{option('quoting', 'none')}."
+                f"each case. {' '.join(advice)}"
             )
         return quoting
 
