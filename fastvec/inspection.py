@@ -1,16 +1,29 @@
 """Puts names to the numbers in a result."""
 
+import gc
+from collections.abc import Collection, Hashable
 from itertools import islice
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.utils import check_scalar
 
+from fastvec._estimator.learning import LearningVectorizer, columns_of
 from fastvec._linalg.pmi import positive_pmi
-from fastvec._matrix.validation import checked_cooccurrence, checked_csr, column_terms
+from fastvec._matrix.validation import (
+    AnyMatrix,
+    Table,
+    as_table,
+    check_width,
+    checked_cooccurrence,
+    checked_csr,
+    column_terms,
+)
 from fastvec._runtime.extras import import_extra
 from fastvec._similarity.ranking import largest, largest_of_rows
 from fastvec.cooccurrence import CooccurrenceVectorizer
@@ -20,10 +33,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_DENSE_CELLS = 10_000_000
+_MOST_DENSE_ROWS = 100  # The objects of one sparse column take the room of this many numbers.
 
 
-def to_frame(matrix: Any, vectorizer: Any, index: Any = None) -> "pd.DataFrame":
-    """A result as a pandas frame, with its terms as labels.
+def to_frame(
+    matrix: AnyMatrix, vectorizer: BaseEstimator, index: Collection[Hashable] | None = None
+) -> "pd.DataFrame":
+    """Return a result as a pandas frame, with its terms as labels.
 
     Parameters
     ----------
@@ -37,50 +53,86 @@ def to_frame(matrix: Any, vectorizer: Any, index: Any = None) -> "pd.DataFrame":
     Returns
     -------
     pandas.DataFrame
-        A copy. A sparse matrix of more than ten million cells gives sparse columns.
+        A copy. A sparse matrix of more than 100 rows and ten million cells gives sparse columns.
+        pandas makes objects for each of those, so take the rows that you need first.
+
+    Examples
+    --------
+    >>> from fastvec import CountVectorizer, to_frame
+    >>> vectorizer = CountVectorizer()
+    >>> to_frame(vectorizer.fit_transform(["tea pot tea", "hot tea"]), vectorizer, index=["a", "b"])
+       hot  pot  tea
+    a    0    1    2
+    b    1    0    1
     """
     pandas = import_extra("pandas", extra="frames", purpose="to_frame")
-    table: Any = checked_csr(matrix) if sp.issparse(matrix) else np.atleast_2d(matrix)
+    table: Table = checked_csr(as_table(matrix)) if sp.issparse(matrix) else np.atleast_2d(matrix)
     columns = None if isinstance(vectorizer, HashingVectorizer) else column_terms(table, vectorizer)
+    height, width = table.shape
     if index is None:
-        if isinstance(vectorizer, CooccurrenceVectorizer) and table.shape[0] == table.shape[1]:
+        if isinstance(vectorizer, CooccurrenceVectorizer) and height == width:
             index = columns
         elif isinstance(vectorizer, WordVectors) and np.array_equal(table, vectorizer.vectors_):
             index = vectorizer.words_
-    if not sp.issparse(table):
+    if isinstance(table, np.ndarray):
         return pandas.DataFrame(table, index=index, columns=columns, copy=True)
-    if table.shape[0] * table.shape[1] <= _MOST_DENSE_CELLS:
+    if height <= _MOST_DENSE_ROWS or height * width <= _MOST_DENSE_CELLS:
         return pandas.DataFrame(table.toarray(), index=index, columns=columns, copy=False)
-    frame = pandas.DataFrame.sparse.from_spmatrix(table, index=index, columns=columns)
-    # Some releases of pandas read the cells that are not stored as NaN.
-    return frame if frame.dtypes.iloc[0].fill_value == 0 else frame.fillna(0)
+    collecting = gc.isenabled()
+    gc.disable()  # Collecting among so many new objects, none of them garbage, is half the time.
+    try:
+        frame = pandas.DataFrame.sparse.from_spmatrix(table, index=index, columns=columns)
+        # Some releases of pandas read the cells that are not stored as NaN.
+        return frame if frame.dtypes.iloc[0].fill_value == 0 else frame.fillna(0)
+    finally:
+        if collecting:
+            gc.enable()
 
 
-def top_terms(matrix: Any, vectorizer: Any, n: int = 10) -> list[list[tuple[str, float]]]:
-    """The `n` heaviest terms of each row, as (term, weight), heaviest first.
+def top_terms(
+    matrix: AnyMatrix, vectorizer: BaseEstimator, n: int = 10
+) -> list[list[tuple[str, float]]]:
+    """List the heaviest terms of each row.
 
     Parameters
     ----------
-    matrix : sparse matrix or array of shape (n_rows, n_terms)
+    matrix : sparse matrix or array of shape (n_rows, n_terms) or (n_terms,)
         Documents, or anything else with a column for each term, such as a model's coefficients.
+        An array of one dimension is one row.
     vectorizer : fitted vectorizer
         The one that made the columns.
     n : int, default=10
-        Terms of weight zero are left out, so a row may have fewer. Ties go to the earlier column.
+        The most terms for one row. Terms of weight zero are left out, so a row may have fewer.
+
+    Returns
+    -------
+    list of list of (str, float)
+        For each row, its (term, weight), heaviest first. Ties go to the earlier column.
+
+    Examples
+    --------
+    >>> from fastvec import CountVectorizer, top_terms
+    >>> vectorizer = CountVectorizer()
+    >>> top_terms(vectorizer.fit_transform(["tea pot tea", "hot tea"]), vectorizer, n=1)
+    [[('tea', 2)], [('hot', 1)]]
     """
     check_scalar(n, "n", Integral, min_val=0)
-    rows = _without_zeros(checked_csr(matrix))
-    terms = column_terms(rows, vectorizer)
+    rows = _without_zeros(checked_csr(as_table(matrix)))
     positions, bounds = largest_of_rows(rows.data, rows.indptr, n)
-    names, weights = terms[rows.indices[positions]].tolist(), rows.data[positions].tolist()
-    best = zip(names, weights, strict=True)
+    terms = _terms_of(rows.indices[positions], rows, vectorizer)
+    best = zip(terms, rows.data[positions].tolist(), strict=True)
     return [list(islice(best, size)) for size in np.diff(bounds).tolist()]
 
 
 def top_pairs(
-    matrix: Any, vectorizer: Any, n: int = 10, *, by: str = "count", min_count: float = 0
+    matrix: AnyMatrix,
+    vectorizer: CooccurrenceVectorizer,
+    n: int = 10,
+    *,
+    by: Literal["count", "ppmi"] = "count",
+    min_count: float = 0,
 ) -> list[tuple[str, str, float]]:
-    """The `n` strongest pairs of different words, as (focus, context, score), strongest first.
+    """List the strongest pairs of different words in a co-occurrence matrix.
 
     Parameters
     ----------
@@ -90,11 +142,27 @@ def top_pairs(
         The fitted vectorizer that made them. If it counts both directions, a pair is listed once,
         in the order that scores higher.
     n : int, default=10
-        Pairs that score zero are left out, so there may be fewer.
+        The most pairs. Those that score zero are left out, so there may be fewer.
     by : {"count", "ppmi"}, default="count"
         The score: the cell as it is, or its `ppmi`, which finds collocations.
     min_count : float, default=0
         Cells below this are left out. Without a floor, PPMI favours pairs that were seen once.
+
+    Returns
+    -------
+    list of (str, str, float)
+        Each pair's (focus, context, score), strongest first.
+
+    See Also
+    --------
+    collocations : Rank pairs straight from text, by any of several measures.
+
+    Examples
+    --------
+    >>> from fastvec import CooccurrenceVectorizer, top_pairs
+    >>> vectorizer = CooccurrenceVectorizer(window=1)
+    >>> top_pairs(vectorizer.fit_transform(["green tea", "hot green tea"]), vectorizer, n=1)
+    [('green', 'tea', 2)]
     """
     check_scalar(n, "n", Integral, min_val=0)
     check_scalar(min_count, "min_count", Real, min_val=0)
@@ -114,6 +182,18 @@ def top_pairs(
         kept = kept[np.sort(np.unique(pairs[kept], return_index=True)[1])]
     kept = kept[:n]
     return list(zip(words[focus[kept]], words[context[kept]], values[kept].tolist(), strict=True))
+
+
+def _terms_of(columns: NDArray[np.integer], rows: Table, vectorizer: BaseEstimator) -> list[str]:
+    """The terms of some columns. For a few of our own, no string is made of the others."""
+    naming = getattr(getattr(vectorizer, "get_feature_names_out", None), "__func__", None)
+    if naming is not LearningVectorizer.get_feature_names_out or len(columns) > rows.shape[1]:
+        return column_terms(rows, vectorizer)[columns].tolist()
+    terms = columns_of(vectorizer).terms
+    check_width(rows, len(terms))
+    distinct, places = np.unique(columns, return_inverse=True)
+    strings = terms.select(distinct.astype(np.uint32)).strings()
+    return [strings[place] for place in places.tolist()]
 
 
 def _without_zeros(matrix: sp.csr_array) -> sp.csr_array:

@@ -1,14 +1,19 @@
 """Searches documents."""
 
-from collections.abc import Iterable
 from typing import Self
 
+import numpy as np
+import scipy.sparse as sp
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
+from fastvec._estimator.packing import Arrays, Record, field, require, take
+from fastvec._estimator.storable import Storable
+from fastvec._estimator.types import Documents
 from fastvec._matrix.csr import Matrix
 from fastvec._matrix.validation import checked_csr
+from fastvec._runtime.arrays import narrowest
 from fastvec._similarity import inputs
 from fastvec._similarity.matches import Matches
 from fastvec._similarity.rows import Rows
@@ -21,7 +26,7 @@ from fastvec.tfidf import TfidfVectorizer
 _VECTORIZERS = (BM25Vectorizer, CountVectorizer, HashingVectorizer, TfidfVectorizer)
 
 
-class SearchIndex(BaseEstimator):
+class SearchIndex(Storable, BaseEstimator):
     """Index documents, and find the best of them for a query.
 
     The index holds no text: a match gives the document's position. It can be saved with `save`,
@@ -53,10 +58,13 @@ class SearchIndex(BaseEstimator):
     [1, 0]
     """
 
+    _nested = ("vectorizer_",)
+    _transient = ("_index", "n_documents_")
+
     def __init__(self, vectorizer: CountVectorizer | HashingVectorizer | None = None) -> None:
         self.vectorizer = vectorizer
 
-    def fit(self, documents: Iterable[object], y: None = None) -> Self:
+    def fit(self, documents: Documents, y: None = None) -> Self:
         """Fit a clone of the vectorizer on the documents, and index them.
 
         Parameters
@@ -85,14 +93,12 @@ class SearchIndex(BaseEstimator):
                 f"Documents go to fit, as in SearchIndex().fit(documents)."
             )
         vectorizer = clone(given)
-        rows = _rows(vectorizer.fit_transform(documents), vectorizer)
-        index = StandingIndex(rows, cosine=not isinstance(vectorizer, BM25Vectorizer))
-        vars(self).update(vectorizer_=vectorizer, n_documents_=rows.height, _index=index)
+        self._adopt(vectorizer, _rows(vectorizer.fit_transform(documents), vectorizer))
         return self
 
     def search(
         self,
-        queries: str | Iterable[object],
+        queries: str | Documents,
         k: int | None = 10,
         threshold: float = 0,
         allowed: ArrayLike | None = None,
@@ -141,6 +147,38 @@ class SearchIndex(BaseEstimator):
                 "vectorizer_ has changed since the index was made. Fit the index again."
             )
         return index.search(rows, most, threshold, mask)
+
+    def _adopt(self, vectorizer: CountVectorizer | HashingVectorizer, rows: Rows) -> None:
+        index = StandingIndex(rows, cosine=not isinstance(vectorizer, BM25Vectorizer))
+        self.__dict__.update(vectorizer_=vectorizer, n_documents_=rows.height, _index=index)
+
+    def _pack(self, arrays: Arrays) -> Record:
+        """Only the rows are stored: postings are quick to make, and need no checking then."""
+        if not hasattr(self, "_index"):
+            return {}
+        weights, columns, indptr = self._index.rows.arrays
+        arrays["rows.weights"] = weights
+        arrays["rows.columns"] = narrowest(columns)
+        arrays["rows.lengths"] = narrowest(np.diff(indptr))
+        return {"width": self._index.rows.width}
+
+    def _unpack(self, learned: Record, arrays: Arrays) -> None:
+        require(bool(learned) == hasattr(self, "vectorizer_"), "its rows or vectorizer are missing")
+        if not learned:
+            return
+        require(isinstance(self.vectorizer_, _VECTORIZERS), "its vectorizer is of the wrong kind")
+        weights, width = take(arrays, "rows.weights", "f", None), field(learned, "width", int)
+        columns = take(arrays, "rows.columns", "u", len(weights))
+        lengths = take(arrays, "rows.lengths", "u", None)
+        require(
+            int(columns.max(initial=0)) < width < 2**31
+            and int(lengths.max(initial=0)) <= width
+            and lengths.sum(dtype=np.uint64) == len(weights),
+            "its rows do not fit together",
+        )
+        indptr = np.append(0, lengths.cumsum(dtype=np.int64))
+        matrix = sp.csr_array((weights, columns.astype(np.int32), indptr), (len(lengths), width))
+        self._adopt(self.vectorizer_, inputs.sparse_rows(checked_csr(matrix)))
 
 
 def _rows(matrix: Matrix, vectorizer: object) -> Rows:

@@ -75,10 +75,10 @@ def nearest(
     inputs.check_threshold(threshold, cosine)
     most = inputs.checked_k(k, threshold)
     sets = inputs.checked_rows(rows) if others is None else inputs.checked_rows(rows, others)
-    numbers = None if groups is None else inputs.group_numbers(groups, len(sets))
-    for labels, matrix, name in zip(numbers or (), sets, ("rows", "others"), strict=False):
+    numbers = [None, None] if groups is None else inputs.group_numbers(groups, len(sets))
+    for labels, matrix, name in zip(numbers, sets, ("rows", "others"), strict=False):
         inputs.check_group_size(labels, matrix.height, name)
-    return join(sets[0], None if others is None else sets[1], most, threshold, cosine, numbers)
+    return join(sets, numbers, most, threshold, cosine)
 
 
 def deduplicate(
@@ -119,8 +119,6 @@ def deduplicate(
     """
     inputs.check_threshold(threshold, cosine=True)
     (matrix,) = inputs.checked_rows(rows)
-    labels = None
-    if groups is not None:
-        (labels,) = inputs.group_numbers(groups, 1)
-        inputs.check_group_size(labels, matrix.height, "rows")
+    labels = None if groups is None else inputs.group_numbers(groups, 1)[0]
+    inputs.check_group_size(labels, matrix.height, "rows")
     return representatives(matrix, threshold, labels)

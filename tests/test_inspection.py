@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import numpy as np
@@ -48,7 +49,13 @@ def test_a_large_frame_stays_sparse_with_zeros_for_gaps():
     matrix, vectorizer = fitted(TfidfVectorizer())
     frame = to_frame(sp.vstack([matrix, sp.csr_matrix((4_000_000, 3))]), vectorizer)
     assert frame.memory_usage().sum() < 1000
+    assert gc.isenabled()
     np.testing.assert_array_equal(frame.head(3).to_numpy(), matrix.toarray())
+
+
+def test_a_few_wide_rows_are_dense_because_that_is_smaller():
+    matrix, vectorizer = fitted(HashingVectorizer(n_features=2**22, dtype=np.float32))
+    assert to_frame(matrix, vectorizer).iloc[:, 0].dtype == np.float32
 
 
 def test_without_pandas_the_message_has_the_install_command(monkeypatch):
@@ -70,6 +77,33 @@ def test_top_terms_take_dense_weights_and_skip_zeros():
     matrix.data[matrix.data == 1] = 0
     assert top_terms(matrix, vectorizer) == [[("tea", 2)], [], []]
     assert matrix.nnz == 5
+
+
+@pytest.mark.parametrize("vector", [np.array, list, pd.Series])
+def test_one_dimension_is_one_row(vector):
+    vectorizer = fitted(CountVectorizer())[1]
+    assert top_terms(vector([1.5, 0, 2]), vectorizer) == [[("tea", 2), ("hot", 1.5)]]
+    assert to_frame(vector([1.5, 0, 2]), vectorizer).shape == (1, 3)
+
+
+def test_one_row_of_a_sparse_array_is_one_row():
+    matrix, vectorizer = fitted(CountVectorizer())
+    row = sp.csr_array(matrix).sum(axis=0)
+    assert top_terms(row, vectorizer, n=1) == [[("tea", 3)]]
+    assert top_terms(sp.coo_array(row), vectorizer, n=1) == [[("tea", 3)]]
+    assert to_frame(sp.coo_array(row), vectorizer).to_numpy().tolist() == [[1, 2, 3]]
+
+
+@pytest.mark.parametrize("copies", [1, 9])
+def test_top_terms_follow_edits_to_the_vocabulary_and_a_subclasss_names(copies):
+    class Shouting(CountVectorizer):
+        def get_feature_names_out(self, input_features=None):
+            return [term.upper() for term in super().get_feature_names_out()]
+
+    assert top_terms([[0, 0, 1]] * copies, fitted(Shouting())[1])[-1] == [("TEA", 1)]
+    vectorizer = fitted(CountVectorizer())[1]
+    vectorizer.vocabulary_["chai"] = vectorizer.vocabulary_.pop("tea")
+    assert top_terms([[0, 0, 1]] * copies, vectorizer)[-1] == [("chai", 1)]
 
 
 @pytest.mark.parametrize("direction", ["both", "right"])

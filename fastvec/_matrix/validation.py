@@ -12,7 +12,9 @@ Table: TypeAlias = sp.csr_array | NDArray[np.number]  # Or sparse in another for
 
 def as_table(matrix: AnyMatrix) -> Table:
     """A sparse matrix or an array of real numbers, in two dimensions. A vector is one row."""
-    first = matrix[0] if isinstance(matrix, list | tuple) and matrix else matrix
+    first: object = matrix
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
     # Not the whole list, because NumPy would pad every string to the length of the longest.
     given: Any = matrix if sp.issparse(matrix) else np.asarray("" if _is_text(first) else matrix)
     if given.dtype.kind in "OSUT" and given.size and _is_text(given.flat[0]):
@@ -41,17 +43,18 @@ def check_finite(values: NDArray[np.number]) -> None:
         raise ValueError("The matrix holds NaN or infinity.")
 
 
-def checked_csr(matrix: Any, *, counts: bool = False) -> sp.csr_array:
+def checked_csr(matrix: AnyMatrix, *, counts: bool = False) -> sp.csr_array:
     """`matrix` as CSR that kernels can trust: finite, in bounds, sorted, with no cell twice.
 
     The result may share memory with `matrix`, which is never changed.
     """
-    given = matrix if sp.issparse(matrix) else np.asarray(matrix)
+    given: Any = matrix if sp.issparse(matrix) else np.asarray(matrix)
     if given.ndim != 2 or given.dtype.kind not in "biuf":
         raise _not_a_matrix(matrix, given)
     if given.shape[1] > np.iinfo(np.int32).max:
         raise ValueError(f"The matrix has {given.shape[1]:,} columns; the limit is 2**31 - 1.")
-    csr = sp.csr_array(given.astype(np.float32) if given.dtype == np.float16 else given)
+    usable = np.dtype("f" if given.dtype.char == "e" else given.dtype.char)  # In native byte order.
+    csr = sp.csr_array(given.astype(usable, copy=False))
     csr.check_format(full_check=True)
     if not csr.has_canonical_format:
         csr = csr.copy()
@@ -68,7 +71,7 @@ def kernel_indices(matrix: sp.csr_array) -> tuple[NDArray[np.int64], NDArray[np.
     return indptr, np.ascontiguousarray(matrix.indices, dtype=np.int32)
 
 
-def column_terms(matrix: Any, vectorizer: Any) -> NDArray[np.object_]:
+def column_terms(matrix: Table, vectorizer: object) -> NDArray[np.object_]:
     """The term of each of the matrix's columns."""
     if not hasattr(vectorizer, "get_feature_names_out"):
         raise TypeError(
@@ -76,15 +79,21 @@ def column_terms(matrix: Any, vectorizer: Any) -> NDArray[np.object_]:
             f"fitted vectorizer that made the matrix, which must be one that learns a vocabulary."
         )
     terms = np.asarray(vectorizer.get_feature_names_out(), dtype=object)
-    if len(terms) != matrix.shape[1]:
-        raise ValueError(
-            f"The matrix has {matrix.shape[1]:,} columns, but the vectorizer has {len(terms):,} "
-            f"terms. Pass the vectorizer that made the matrix."
-        )
+    check_width(matrix, len(terms))
     return terms
 
 
-def checked_cooccurrence(matrix: Any, vectorizer: Any) -> tuple[sp.csr_array, NDArray[np.object_]]:
+def check_width(matrix: Table, terms: int) -> None:
+    if terms != matrix.shape[1]:
+        raise ValueError(
+            f"The matrix has {matrix.shape[1]:,} columns, but the vectorizer has {terms:,} "
+            f"terms. Pass the vectorizer that made the matrix."
+        )
+
+
+def checked_cooccurrence(
+    matrix: AnyMatrix, vectorizer: object
+) -> tuple[sp.csr_array, NDArray[np.object_]]:
     """A words x words matrix, and its words."""
     if not hasattr(vectorizer, "window") or hasattr(vectorizer, "n_components"):
         raise TypeError(

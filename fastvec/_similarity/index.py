@@ -1,7 +1,9 @@
 """The rows to be searched, and the choice of a method to search them by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import pairwise
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +15,25 @@ from fastvec._similarity.copies import link_copies, write_hashes
 from fastvec._similarity.dense import DenseSearcher, scaled_members
 from fastvec._similarity.inputs import Positions
 from fastvec._similarity.postings import Accumulator, Postings
-from fastvec._similarity.prefixes import Prefixes, PrefixSearcher, list_prefixes
+from fastvec._similarity.prefixes import Prefixes, PrefixSearcher, count_columns, list_prefixes
 from fastvec._similarity.rows import Members, Rows
 from fastvec._similarity.searcher import Request, Searcher
 
 _NORM_LIMIT = 1e140  # Products of rows within this, and of its inverse, fit float64.
 _COMMON = 24  # A term that one member in this many has is cheaper as a dense column.
-_ENTRIES_PER_TASK = 1 << 16
+_LOWEST_CUT = 0.6  # For a lower threshold, a prefix is most of its row anyway.
+_ENTRIES_PER_TASK = 1 << 15
 
 # Costs are in processor cycles, roughly, as is `Searcher.work`.
-_SCORING_PER_ENTRY = 4
-_INDEXING_PER_ENTRY = 25
-_INDEXING_AT_LEAST = 300_000
-_LOWEST_PREFIX_THRESHOLD = 0.3
-_TRIAL_QUERIES = 64
-_TRIAL_ONE_MEMBER_IN = 24
+_SCORING_PER_ENTRY = 3
+_POSTING_PER_ENTRY = 30
+_POSTING_AT_LEAST = 300_000
+_REPAYS_TRIAL_PER_ENTRY = 900  # Fifteen times the cost of making prefixes.
+_SAMPLED_QUERIES = 128
+
+# Prefixes are worth a trial only for short rows or a high threshold.
+_SHORT_ROW = 16
+_HIGH_THRESHOLD = 0.45
 
 
 class Survey(NamedTuple):
@@ -82,11 +88,13 @@ class Index:
         data, indices, indptr = surveyed.rows.arrays
         rows = surveyed.rows
         if indices is not None and rows.width > 2 * len(indices) + 1024:  # As hashing makes them.
-            columns, indices = np.unique(indices, return_inverse=True)
+            columns, places = np.unique(indices, return_inverse=True)
             self._columns = np.append(columns, np.iinfo(np.int32).max).astype(np.int32)
-            rows = Rows(data, indices.astype(np.int32), indptr, len(self._columns))
+            rows = Rows(data, places.astype(np.int32), indptr, len(self._columns))
         self._which = surveyed.distinct()
         self._members = Members(rows, self._which, surveyed.norms, cosine)
+        if indices is not None:
+            self._frequencies = self._members.frequencies()
 
     def renumbered(self, queries: Rows) -> Rows:
         """Queries in the index's own columns, of which the last is for all that it lacks."""
@@ -119,84 +127,98 @@ class Index:
         self, pool: ThreadPool, request: Request, queries: Positions, largest_norm: float
     ) -> Method:
         """The method that should answer these queries soonest. All give the same result."""
-        indices = self._members.rows.arrays[1]
-        if indices is None:
+        if self._members.rows.arrays[1] is None:
             return self.by_blas()
-        entries = len(indices) * self._members.count / max(self._members.rows.height, 1)
-        if _SCORING_PER_ENTRY * entries * len(queries) <= (
-            _INDEXING_PER_ENTRY * entries + _INDEXING_AT_LEAST
-        ):
+        entries, count = self._members.entries, self._members.count
+        scoring_all = _SCORING_PER_ENTRY * entries * len(queries)
+        if scoring_all <= _POSTING_PER_ENTRY * entries + _POSTING_AT_LEAST:
             return self.by_scoring_all()
-        frequencies = self._members.frequencies()
-        sample = queries[:: len(queries) // _TRIAL_QUERIES + 1].copy()
-        cost = self._cost_of_postings(request, sample, frequencies)
-        if (least := self.least_product(request, largest_norm)) >= _LOWEST_PREFIX_THRESHOLD:
-            rarity = _rarity(frequencies)
-            prefix_cost = self._cost_of_prefixes(pool, request, sample, rarity, least)
-            if prefix_cost < cost:
-                return self.by_prefixes(pool, least, rarity)._replace(cost=prefix_cost)
-        return self.by_postings(frequencies)._replace(cost=cost)
+        sample = queries[:: len(queries) // _SAMPLED_QUERIES + 1].copy()
+        cost, least = (
+            self._cost_of_postings(request, sample),
+            self.least_product(request, largest_norm),
+        )
+        suitable = least >= _HIGH_THRESHOLD or entries <= _SHORT_ROW * count
+        if suitable and cost * len(queries) > _REPAYS_TRIAL_PER_ENTRY * entries:
+            # Their cost hangs on how many members pass their filters, which only a trial tells.
+            prefixes = self.by_prefixes(pool, least)
+            searcher, budget = prefixes.make_searcher(), cost * len(sample)
+            for start in range(0, len(sample), 8):
+                if searcher.work <= budget:
+                    searcher.search(request, sample[start : start + 8])
+            if searcher.work <= budget:
+                return prefixes._replace(cost=searcher.work / len(sample))
+            del prefixes, searcher
+        return self.by_postings(pool)._replace(cost=cost)
 
     def least_product(self, request: Request, largest_norm: float) -> float:
         """What scaled rows must reach to match, given the largest norm of any query."""
         return request.floor * (1 if self.cosine else self._members.shrink / (largest_norm or 1))
 
     def by_scoring_all(self) -> Method:
-        cost = _SCORING_PER_ENTRY * len(self._members.rows.arrays[0])
+        cost = _SCORING_PER_ENTRY * self._members.entries
         return Method(partial(Searcher, self._members), cost)
 
     def by_blas(self) -> Method:
         scaled = scaled_members(self._members)
         return Method(partial(DenseSearcher, self._members, scaled), min(scaled.size / 16, 5e4))
 
-    def by_postings(self, frequencies: Positions | None = None) -> Method:
-        if frequencies is None:
-            frequencies = self._members.frequencies()
-        postings = Postings(self._members, frequencies, self._is_common(frequencies))
-        return Method(partial(Accumulator, postings), self._members.count + 2000)
+    def by_postings(self, pool: ThreadPool) -> Method:
+        members, frequencies = self._members, self._frequencies
+        postings, norms = (
+            Postings(members, frequencies, self._most_postings()),
+            np.empty(members.count),
+        )
+        # Each range of columns costs a search in every row, so short rows get few.
+        ranges = min(members.entries // max(12 * members.count, 1 << 16), 4 * pool.size) or 1
+        shares = np.arange(1, ranges) * members.entries // ranges
+        edges = [0, *frequencies.cumsum(dtype=np.int64).searchsorted(shares), len(frequencies)]
+        tasks = [partial(postings.fill, first, stop) for first, stop in pairwise(edges)]
+        tasks += [partial(postings.measure, *task, norms) for task in self._member_ranges()]
+        pool.run(call, tasks)
+        postings.finish(norms)
+        return Method(partial(Accumulator, postings), members.count + 2000)
 
-    def by_prefixes(
-        self, pool: ThreadPool, least: float, rarity: Positions | None = None
-    ) -> Method:
+    def by_prefixes(self, pool: ThreadPool, least: float) -> Method:
         """For products of scaled rows that reach `least`."""
-        if rarity is None:
-            rarity = _rarity(self._members.frequencies())
-        prefixes = _prefixes(pool, self._members, rarity, least)
-        return Method(partial(PrefixSearcher, prefixes), self._members.count + 2000)
+        members, rarity = self._members, _rarity(self._frequencies)
+        whole = least < _LOWEST_CUT  # Then the lists' sizes are known, and they are not held twice.
+        lists: Iterable[tuple[Positions, NDArray[np.uint64]]] = pool.map(
+            lambda task: list_prefixes(members, *task, rarity, 0 if whole else least),
+            self._member_ranges(),
+        )
+        sizes = self._frequencies
+        if not whole:
+            lists, sizes = list(lists), np.zeros_like(sizes)
+            for columns, _ in lists:
+                count_columns(columns, sizes)
+        prefixes = Prefixes(members, rarity, sizes)
+        for columns, postings in lists:
+            prefixes.add(columns, postings)
+        blocks = even_slices(prefixes.block_count, _ENTRIES_PER_TASK // 16)
+        pool.run(lambda task: prefixes.make_blocks(task.start, task.stop), blocks)
+        return Method(partial(PrefixSearcher, prefixes), members.count + 2000)
 
-    def _is_common(self, frequencies: Positions) -> NDArray[np.bool_]:
-        """Which columns to keep dense, within about eight bytes for each of the matrix's entries."""
-        room = 8 * int(frequencies.sum(dtype=np.int64)) // (self._members.count + 64)
-        least = self._members.count // _COMMON
-        if room < len(common := frequencies[frequencies > least]):
-            least = np.partition(common, -room - 1)[-room - 1]
-        return frequencies > least
+    def _member_ranges(self) -> list[tuple[int, int]]:
+        size = _ENTRIES_PER_TASK * self._members.count // max(self._members.entries, 1) + 1
+        return [(task.start, task.stop) for task in even_slices(self._members.count, size)]
 
-    def _cost_of_postings(
-        self, request: Request, sample: Positions, frequencies: Positions
-    ) -> float:
+    def _most_postings(self) -> int:
+        """Commoner columns are dense, within eight bytes for each of the members' entries."""
+        room = 8 * self._members.entries // max(self._members.count, 1)
+        most = self._members.count // _COMMON
+        common = self._frequencies[self._frequencies > most]
+        return most if len(common) <= room else int(np.partition(common, -room - 1)[-room - 1])
+
+    def _cost_of_postings(self, request: Request, sample: Positions) -> float:
         _, indices, indptr = request.queries.arrays
         assert indices is not None
         count = self._members.count
         columns = np.concatenate([indices[indptr[row] : indptr[row + 1]] for row in sample])
-        adding = 2 * np.minimum(frequencies[columns], count / _COMMON).sum() / len(sample)
+        adding = 3 * np.minimum(self._frequencies[columns], count / _COMMON).sum() / len(sample)
         scanning = min(count / 8, 2 * adding)
         share = 1.0 if request.ranges is None else np.diff(request.ranges[sample]).mean() / count
         return float(share * (adding + scanning) + 100 * len(columns) / len(sample))
-
-    def _cost_of_prefixes(
-        self, pool: ThreadPool, request: Request, sample: Positions, rarity: Positions, least: float
-    ) -> float:
-        """Measured on some of the members, as it hangs on how many pass the filters."""
-        step, rows = _TRIAL_ONE_MEMBER_IN, self._members.rows
-        some = Members(rows, self._which[::step].copy(), self.survey.norms, self.cosine)
-        searcher = PrefixSearcher(_prefixes(pool, some, rarity, least))
-        searcher.search(Request(request.queries, 1, request.floor), sample)
-        share = 1.0
-        if request.ranges is not None:
-            share = np.diff(request.ranges[sample]).mean() / self._members.count
-        reading = 60 * np.diff(request.queries.arrays[2]).mean()
-        return float(share * step * searcher.work / len(sample) + reading)
 
 
 def _rarity(frequencies: Positions) -> Positions:
@@ -207,11 +229,3 @@ def _rarity(frequencies: Positions) -> Positions:
     places[order] = np.arange(len(order), dtype=np.int32)
     places[frequencies == 0] = -1
     return places
-
-
-def _prefixes(pool: ThreadPool, members: Members, rarity: Positions, least: float) -> Prefixes:
-    def work(task: slice) -> tuple[bytes, bytes]:
-        return list_prefixes(members, task.start, task.stop, rarity, least)
-
-    size = _ENTRIES_PER_TASK * members.rows.height // max(len(members.rows.arrays[0]), 1) + 1
-    return Prefixes(members, rarity, list(pool.map(work, even_slices(members.count, size))))

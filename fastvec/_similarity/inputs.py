@@ -3,13 +3,14 @@
 import math
 from collections.abc import Hashable, Iterable
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 
-from fastvec._matrix.validation import AnyMatrix, as_table, check_finite, checked_csr
+from fastvec._matrix.groups import number_labels
+from fastvec._matrix.validation import AnyMatrix, Table, as_table, check_finite, checked_csr
 from fastvec._similarity.rows import Rows
 
 Positions: TypeAlias = NDArray[np.int32]
@@ -21,16 +22,20 @@ MOST_ROWS = 2**31 - 2
 def checked_rows(*matrices: AnyMatrix) -> list[Rows]:
     """Matrices of one width, read in place where they can be. If one is sparse, all become so."""
     tables = [as_table(matrix) for matrix in matrices]
-    if len(widths := dict.fromkeys(table.shape[1] for table in tables)) > 1:
-        raise ValueError(
-            "rows has {:,} columns, but others has {:,}. Make both with one fitted vectorizer: "
-            "fit it once, and transform each.".format(*widths)
-        )
+    check_widths(tables)
     if (height := max(table.shape[0] for table in tables)) > MOST_ROWS:
         raise ValueError(f"The matrix has {height:,} rows; the limit is {MOST_ROWS:,}.")
     if any(sp.issparse(table) for table in tables):
         return [sparse_rows(checked_csr(table)) for table in tables]
     return [_dense_rows(np.asarray(table)) for table in tables]
+
+
+def check_widths(tables: list[Table]) -> None:
+    if len(widths := dict.fromkeys(table.shape[1] for table in tables)) > 1:
+        raise ValueError(
+            "rows has {:,} columns, but others has {:,}. Make both with one fitted vectorizer: "
+            "fit it once, and transform each.".format(*widths)
+        )
 
 
 def sparse_rows(matrix: sp.csr_array | sp.csr_matrix) -> Rows:
@@ -47,7 +52,7 @@ def _dense_rows(array: NDArray[np.number]) -> Rows:
 
 
 def _floats(values: NDArray[np.number]) -> NDArray[np.floating]:
-    return np.ascontiguousarray(values, np.float32 if values.dtype.char in "ef" else np.float64)
+    return np.require(values, np.float32 if values.dtype.char in "ef" else np.float64, "CAE")
 
 
 def is_cosine(metric: str) -> bool:
@@ -87,47 +92,25 @@ def least_score(threshold: float, one: Rows, other: Rows) -> float:
     return max(float(threshold) * (1 - allowance), 1e-300)
 
 
-def group_numbers(groups: object, sets: int) -> list[Positions]:
+def group_numbers(groups: Labels | tuple[Labels, Labels], sets: int) -> list[Positions]:
     """The labels of one set of rows, or of a pair of sets, as numbers that both share."""
-    if sets == 1:
-        lists = [_label_list(groups)]
-    elif isinstance(groups, tuple | list) and len(groups) == 2 and all(map(_is_sequence, groups)):
-        lists = [_label_list(labels) for labels in groups]
-    else:
+    sequences: Any = [groups] if sets == 1 else groups
+    is_pair = isinstance(groups, tuple | list) and len(groups) == 2
+    if sets == 2 and not (is_pair and all(map(_is_sequence, sequences))):
         raise ValueError("With others, groups must be a pair: (labels of rows, labels of others).")
-    numbers: dict[Hashable, int] = {}
-    for labels in lists:
-        try:
-            distinct = dict.fromkeys(labels)
-        except TypeError as error:
-            raise TypeError(f"groups must hold one hashable label for each row: {error}.") from None
-        for label in distinct:
-            if (same := label == label) is not True and same is not np.True_:
-                row = next(row for row, other in enumerate(labels) if other is label)
-                raise ValueError(
-                    f"The label of row {row:,} in groups is missing ({label}), and so equals no "
-                    f"other. Give such rows a label, such as an empty string."
-                )
-            numbers.setdefault(label, len(numbers))
-    return [np.fromiter(map(numbers.get, labels), np.int32, len(labels)) for labels in lists]
+    shared: dict[Hashable, int] = {}
+    return [
+        np.array([shared.setdefault(label, len(shared)) for label in labels], np.int32)[places]
+        for labels, places in map(number_labels, sequences)
+    ]
 
 
 def _is_sequence(labels: object) -> bool:
     return isinstance(labels, Iterable) and not isinstance(labels, str | bytes)
 
 
-def _label_list(labels: object) -> list[Hashable]:
-    if not isinstance(labels, Iterable) or not _is_sequence(labels):
-        raise TypeError(f"groups must hold a label for each row; got {labels!r:.60}.")
-    if len(getattr(labels, "shape", ())) > 1:
-        raise ValueError(
-            "groups must have one dimension. To group by two columns, pass list(zip(a, b))."
-        )
-    return labels.tolist() if hasattr(labels, "tolist") else list(labels)
-
-
-def check_group_size(groups: Positions, height: int, name: str) -> None:
-    if len(groups) != height:
+def check_group_size(groups: Positions | None, height: int, name: str) -> None:
+    if groups is not None and len(groups) != height:
         raise ValueError(f"groups has {len(groups):,} labels for the {height:,} rows of {name}.")
 
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from operator import itemgetter
 from typing import NamedTuple
@@ -39,17 +39,13 @@ class Hits(NamedTuple):
 
 
 def join(
-    rows: Rows,
-    others: Rows | None,
-    k: int,
-    threshold: float,
-    cosine: bool,
-    groups: list[Positions] | None,
+    sets: list[Rows], groups: Sequence[Positions | None], k: int, threshold: float, cosine: bool
 ) -> Matches:
-    """Each row's matches among `others`, or among the other rows. Equal rows are searched once."""
+    """The matches of the first set's rows in the second set or, if there is none, in the first."""
+    rows, itself = sets[0], len(sets) == 1
     with _own_blas_threads(rows), ThreadPool() as pool:
-        left = survey(pool, rows, groups[0] if groups else None)
-        right = left if others is None else survey(pool, others, groups[1] if groups else None)
+        left = survey(pool, rows, groups[0])
+        right = left if itself else survey(pool, sets[1], groups[1])
         largest_norm = float(left.norms.max(initial=0))
         single = rows.is_single and right.rows.is_single
         if single and not cosine and largest_norm * right.norms.max(initial=0) > 3e38:
@@ -57,15 +53,16 @@ def join(
         index, queries = Index(right, cosine), left.distinct()
         request = Request(
             index.renumbered(rows),
-            k + (others is None),  # A row finds itself too.
+            k + itself,  # A row finds itself too.
             least_score(threshold, rows, right.rows),
             index.ranges(left.groups),
             next_copy=right.next_copy,
         )
-        collector = Collector(left.next_copy, k, without_itself=others is None)
-        collector.search(pool, index.choose(pool, request, queries, largest_norm), request, queries)
+        collector = Collector(left.next_copy, k, without_itself=itself)
+        method = index.choose(pool, request, queries, largest_norm)
+        collector.search(pool, method, request, queries)
         width = right.rows.height
-        del index, request, left, right  # The result can take their place.
+        del index, method, request, left, right  # The result can take their place.
         return collector.matches(pool, width, single)
 
 
@@ -103,7 +100,7 @@ class Collector:
     def matches(self, pool: ThreadPool, width: int, single: bool) -> Matches:
         indptr = self._indptr.cumsum(out=self._indptr)
         row, other = np.empty(self._total, np.int64), np.empty(self._total, np.int64)
-        score = np.empty(self._total, np.float32 if single else np.float64)
+        score: NDArray[np.floating] = np.empty(self._total, "f4" if single else "f8")
 
         def write(hits: Hits) -> None:
             write_matches(*hits, self._next_copy, self._without_itself, indptr, row, other, score)
@@ -179,7 +176,10 @@ def representatives(rows: Rows, threshold: float, groups: Positions | None) -> N
 
 def _search(searcher: Searcher, request: Request, queries: Positions) -> Iterator[Hits]:
     while len(queries):
-        counts, others, scores = searcher.search(request, queries)
+        with _own_blas_threads(
+            request.queries
+        ):  # Some BLAS libraries have a limit for each thread.
+            counts, others, scores = searcher.search(request, queries)
         yield Hits(queries[: len(counts)], counts, others, scores)
         queries = queries[len(counts) :]
 

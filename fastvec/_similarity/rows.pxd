@@ -27,6 +27,7 @@ cdef struct Member:
 cdef class Members:
     cdef readonly Rows rows
     cdef readonly Py_ssize_t count
+    cdef readonly int64_t entries
     cdef readonly bint cosine
     cdef readonly double shrink  # A score times this is the score of the scaled member.
     cdef object table

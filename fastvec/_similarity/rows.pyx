@@ -60,6 +60,7 @@ cdef class Members:
                     <int32_t>row,
                     1 / norms[row] if cosine else self.shrink,
                 )
+                self.entries += self.at[position].length
 
     def frequencies(self):
         """How many members have each column."""

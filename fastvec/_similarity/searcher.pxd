@@ -58,7 +58,7 @@ cdef class Searcher:
     cdef bint admits(self, Py_ssize_t position) noexcept nogil
     cdef double product(self, int64_t start, Py_ssize_t length) noexcept nogil
     cdef int consider(self, Best best, Py_ssize_t position) except -1 nogil
-    cdef int consider_all(self, const int32_t* positions, Py_ssize_t count) except -1 nogil
+    cdef void fetch(self, Py_ssize_t position) noexcept nogil
     cdef int spend(self, int64_t cycles) except -1 nogil
     cdef int keep(self, Best best) except -1 nogil
     cdef tuple results(self, object counts)

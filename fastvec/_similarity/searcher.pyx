@@ -6,20 +6,21 @@ result depends on the method, on the threads or on the other rows.
 """
 
 cimport cython
+from cython cimport floating
 from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
 from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_interrupt
 from fastvec._runtime.memory cimport address
-from fastvec._runtime.simd cimport prefetch
+from fastvec._runtime.simd cimport highest_bit, prefetch
 from fastvec._similarity.rows cimport Member, weight_at
 
 import numpy as np
 
 cdef enum:
+    MOST_OWN_SLOTS = 1 << 18  # With more columns than this, they share slots.
     FEWEST_SLOTS = 1 << 12
     SLOTS_PER_TERM = 32
-    MOST_SPARE_SLOTS = 1 << 17
     MOST_FOUND = 1 << 16  # `search` returns early once it holds this many hits.
 
 cdef double ALMOST_ONE = 1 - 1e-13  # Equal rows come this close, and then score 1.
@@ -95,11 +96,13 @@ cdef class Searcher:
 
     cdef int spread(self) except -1 nogil:
         """Make the query's weights quick to find by column, in memory that follows its length."""
-        cdef Py_ssize_t i, size = FEWEST_SLOTS
+        cdef Py_ssize_t i, size, wanted = self.members.rows.width
         cdef int32_t column
         cdef int32_t* slot
-        while size < min(SLOTS_PER_TERM * self.length, MOST_SPARE_SLOTS + self.length):
-            size *= 2
+        cdef double weight
+        if wanted > MOST_OWN_SLOTS:
+            wanted = min(SLOTS_PER_TERM * self.length, max(self.length, <Py_ssize_t>MOST_OWN_SLOTS))
+        size = <Py_ssize_t>2 << highest_bit(max(wanted, <Py_ssize_t>FEWEST_SLOTS) - 1)
         if size > self.mask + 1:
             self.slots, self.mask = <int32_t*>self.slot_buffer.reserve(4 * size), size - 1
             memset(self.slots, 0, 4 * size)
@@ -108,7 +111,8 @@ cdef class Searcher:
         for i in range(self.length):
             column = self.request.queries.indices[self.start + i]
             slot = self.slots + (column & self.mask)
-            self.links[i + 1] = Link(weight_at(self.request.queries, self.start + i), column, slot[0])
+            weight = weight_at(self.request.queries, self.start + i)
+            self.links[i + 1] = Link(weight, column, slot[0])
             slot[0] = <int32_t>(i + 1)
         return 0
 
@@ -139,19 +143,10 @@ cdef class Searcher:
     cdef double product(self, int64_t start, Py_ssize_t length) noexcept nogil:
         """The query times the member whose entries these are."""
         cdef const int32_t* columns = self.members.rows.indices + start
-        cdef const int32_t* slots = self.slots
-        cdef const Link* links = self.links
-        cdef int32_t link, mask = self.mask
-        cdef double total = 0
-        cdef Py_ssize_t i
-        for i in range(length):
-            link = slots[columns[i] & mask]
-            while links[link].next and links[link].column != columns[i]:
-                link = links[link].next
-            # Whether the query has the term is a coin toss, so a miss adds the zero of link 0.
-            link &= -<int32_t>(links[link].column == columns[i])
-            total += links[link].weight * weight_at(self.members.rows, start + i)
-        return total
+        cdef const void* data = self.members.rows.data
+        if self.members.rows.is_single:
+            return sparse_product(self, columns, <const float*>data + start, length)
+        return sparse_product(self, columns, <const double*>data + start, length)
 
     cdef int consider(self, Best best, Py_ssize_t position) except -1 nogil:
         """Score a member that `admits` let in, and offer it and its copies to `best`."""
@@ -172,22 +167,18 @@ cdef class Searcher:
                     if not best.offer(score, row):
                         break
                 row = self.request.next_copy[row]
-        return self.spend(60 + 4 * <int64_t>member.length)
+        return self.spend(150 + 4 * <int64_t>member.length)
 
-    cdef int consider_all(self, const int32_t* positions, Py_ssize_t count) except -1 nogil:
-        """`consider` members that lie far apart, with their cache misses overlapped."""
-        cdef Py_ssize_t i, size = 4 if self.members.rows.is_single else 8
-        cdef const Member* member
-        for i in range(-8, count):
-            if i + 8 < count:
-                member = self.members.at + positions[i + 8]
-                prefetch(self.members.rows.indices + member.start)
-                prefetch(self.members.rows.indices + member.start + member.length - 1)
-                prefetch(<const char*>self.members.rows.data + size * member.start)
-                prefetch(<const char*>self.members.rows.data + size * (member.start + member.length - 1))
-            if i >= 0:
-                self.consider(self.best, positions[i])
-        return 0
+    cdef void fetch(self, Py_ssize_t position) noexcept nogil:
+        """Start to bring a member's entries into the cache."""
+        cdef Member member = self.members.at[position]
+        cdef Py_ssize_t size = 4 if self.members.rows.is_single else 8
+        cdef const int32_t* columns = self.members.rows.indices + member.start
+        cdef const char* weights = <const char*>self.members.rows.data + size * member.start
+        prefetch(columns)
+        prefetch(weights)
+        prefetch(columns + member.length - 1)
+        prefetch(weights + size * (member.length - 1))
 
     cdef int spend(self, int64_t cycles) except -1 nogil:
         """Count work done, and look for Ctrl-C now and then."""
@@ -221,3 +212,24 @@ cdef class Searcher:
             memcpy(address(scores, self.found, size), self.found_scores.data, size * self.found)
         self.request = None
         return counts, rows, scores
+
+
+cdef inline double sparse_product(
+    Searcher query, const int32_t* columns, const floating* weights, Py_ssize_t length
+) noexcept nogil:
+    """Whether the query has a term is a coin toss, so a miss adds the zero of link 0."""
+    cdef const int32_t* slots = query.slots
+    cdef const Link* links = query.links
+    cdef int32_t link, mask = query.mask
+    cdef double total = 0
+    cdef Py_ssize_t i
+    if mask >= query.members.rows.width - 1:
+        for i in range(length):
+            total += links[slots[columns[i]]].weight * weights[i]
+        return total
+    for i in range(length):
+        link = slots[columns[i] & mask]
+        while links[link].next and links[link].column != columns[i]:
+            link = links[link].next
+        total += links[link & -<int32_t>(links[link].column == columns[i])].weight * weights[i]
+    return total

@@ -20,8 +20,8 @@ class StandingIndex:
     def __init__(self, rows: Rows, cosine: bool) -> None:
         with ThreadPool() as pool:
             self._index = Index(survey(pool, rows), cosine)
+            self._method = self._index.by_postings(pool)
         self.rows, self.cosine = rows, cosine
-        self._method = self._index.by_postings()
         self._idle: list[Searcher] = []
 
     def search(

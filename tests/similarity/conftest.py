@@ -11,7 +11,7 @@ def method(request, monkeypatch):
     def choose(index, pool, asked, queries, largest_norm):
         if request.param == "prefixes":
             return index.by_prefixes(pool, index.least_product(asked, largest_norm))
-        return index.by_postings() if request.param == "postings" else index.by_scoring_all()
+        return index.by_postings(pool) if request.param == "postings" else index.by_scoring_all()
 
     monkeypatch.setattr(joins, "_MOST_QUERIES_PER_TASK", 37)
     if request.param not in ("chosen", "blas"):

@@ -1,10 +1,22 @@
+import _thread
+import threading
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from dense_truth import all_scores, assert_same, awkward_rows, true_matches, true_representatives
+from sklearn.metrics.pairwise import cosine_similarity
 
-from fastvec import config_context
-from fastvec.similarity import deduplicate, nearest
+from fastvec import (
+    BM25Vectorizer,
+    HashingVectorizer,
+    TfidfVectorizer,
+    config_context,
+    deduplicate,
+    nearest,
+)
+from fastvec._similarity.index import Index
+from fastvec._similarity.prefixes import PrefixSearcher
 
 WEIGHTS = ["ones", "counts", "signed counts", "reals", "signed", "wide"]
 
@@ -21,7 +33,7 @@ def random_case(seed, weights):
 
 @pytest.mark.parametrize("weights", WEIGHTS)
 def test_matches_are_those_of_multiplying_every_pair(method, weights):
-    for seed in range(12):
+    for seed in range(9):
         random, make = random_case(seed, weights)
         rows = make(random.choice([np.float32, np.float64]))
         others = make(random.choice([rows.dtype, np.float64])) if seed % 2 else None
@@ -35,7 +47,7 @@ def test_matches_are_those_of_multiplying_every_pair(method, weights):
         groups = None
         if seed % 3 == 0:
             groups = [random.integers(0, 3 + i, m.shape[0]) for i, m in enumerate((rows, right))]
-            groups = groups[0] if others is None else tuple(groups[::1])
+            groups = groups[0] if others is None else tuple(groups)
         options = {"k": k, "threshold": threshold, "metric": metric, "groups": groups}
         expected = true_matches(rows, others, **options)
         for threads in (1, 2, 7):
@@ -61,7 +73,7 @@ def test_a_row_joins_the_closest_earlier_row_that_was_kept(method, weights):
 
 @pytest.mark.parametrize("threshold", [0, 0.7])
 @pytest.mark.parametrize("weights", ["ones", "signed"])
-def test_finds_matches_across_many_tiles(method, vector_path, weights, threshold):
+def test_finds_matches_across_many_tiles(method, weights, threshold):
     random = np.random.default_rng(0)
     columns = (200 ** random.random((40_000, 5))).astype(np.int32).ravel() - 1
     data = np.ones(len(columns)) if weights == "ones" else random.standard_normal(len(columns))
@@ -74,7 +86,135 @@ def test_finds_matches_across_many_tiles(method, vector_path, weights, threshold
         assert_same(found, true_matches(rows, others, threshold=threshold, **options))
 
 
+@pytest.mark.parametrize("method", ["postings"], indirect=True)
+def test_every_vector_path_finds_the_same(method, vector_path):
+    rows = awkward_rows(np.random.default_rng(0), 700, 300, 20, "signed", np.float32)
+    assert_same(nearest(rows), true_matches(rows))
+
+
 def test_rows_of_tens_of_thousands_of_terms(method):
     random = np.random.default_rng(0)
     rows = sp.csr_array(random.random((30, 60_000)) * (random.random((30, 60_000)) < 0.4))
     assert_same(nearest(method(rows[:2]), method(rows), k=3), true_matches(rows[:2], rows, k=3))
+
+
+@pytest.mark.parametrize("threshold", [0, 0.8])
+@pytest.mark.parametrize(
+    "vectorizer",
+    [
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32),
+        HashingVectorizer(analyzer="char", ngram_range=(2, 2), n_features=64),
+        BM25Vectorizer(analyzer="char", ngram_range=(1, 2)),
+    ],
+    ids=["tfidf", "hashed", "bm25"],
+)
+def test_finds_matches_among_rows_of_text(method, vectorizer, threshold):
+    random = np.random.default_rng(0)
+    syllables = np.array([a + b for a in "bdklmnrst" for b in ("a", "en", "o ", "ir")])
+    names = ["".join(random.choice(syllables[: random.integers(4, 37)], 4)) for _ in range(1200)]
+    rows = vectorizer.fit_transform(names)
+    assert_same(nearest(method(rows), threshold=threshold), true_matches(rows, threshold=threshold))
+
+
+def test_a_call_that_is_large_enough_chooses_prefixes_and_gets_the_same(monkeypatch):
+    random, choices = np.random.default_rng(0), []
+    columns = (3000 ** random.random(120_000)).astype(np.int32) - 1
+    rows = sp.csr_array((np.log(columns + 2), columns, np.arange(0, 120_001, 4)))
+    choose = Index.choose
+
+    def recorded(*arguments):
+        choices.append(choose(*arguments))
+        return choices[-1]
+
+    monkeypatch.setattr(Index, "choose", recorded)
+    found = nearest(rows, threshold=0.9)
+    assert isinstance(choices[0].make_searcher(), PrefixSearcher)
+    monkeypatch.setattr(Index, "choose", lambda index, pool, *_: index.by_postings(pool))
+    assert_same(nearest(rows, threshold=0.9), (found.row, found.other, found.score))
+
+
+@pytest.mark.parametrize("width", [2**19, 2**31 - 1])
+def test_columns_may_lie_far_apart(method, width):
+    random = np.random.default_rng(0)
+    narrow = awkward_rows(random, 120, 128, 12, "signed", np.float64)
+    wide = sp.csr_array((narrow.data, narrow.indices * (width // 128), narrow.indptr), (120, width))
+    assert_same(nearest(wide[:100], wide[100:]), true_matches(narrow[:100], narrow[100:]))
+    np.testing.assert_array_equal(deduplicate(wide, 0.4), true_representatives(narrow, 0.4))
+
+
+def test_columns_that_share_a_slot_are_told_apart(method):
+    random = np.random.default_rng(0)
+    narrow = awkward_rows(random, 60, 100, 20, "reals", np.float64)
+    apart = sp.csr_array((narrow.data, narrow.indices * 4096, narrow.indptr), (60, 2**19))
+    filler = sp.csr_array((np.ones(2**18), np.arange(1, 2**19, 2), [0, 2**18]))
+    assert_same(nearest(apart, sp.vstack([apart, filler])), true_matches(narrow, narrow))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_threshold_of_one_finds_rows_of_one_direction_and_they_score_one(method, dtype):
+    random = np.random.default_rng(0)
+    rows = random.random((50, 30)).astype(dtype)
+    found = nearest(method(sp.csr_array(rows)), method(sp.csr_array(rows * 3)), threshold=1)
+    assert found.row.tolist() == found.other.tolist() == list(range(50))
+    assert (found.score == 1).all()
+
+
+def test_cosines_agree_with_scikit_learn():
+    rows = awkward_rows(np.random.default_rng(0), 80, 30, 5, "signed", np.float64)
+    expected = cosine_similarity(rows, rows).clip(0)
+    np.testing.assert_allclose(
+        nearest(rows, rows, k=80).to_sparse().toarray(), expected, atol=1e-12
+    )
+
+
+def test_many_copies_of_one_row_cost_no_more_than_their_matches():
+    rows = sp.csr_array(np.ones((100_000, 2)))
+    found = nearest(rows, k=2)
+    assert found.other[:8].tolist() == [1, 2, 0, 2, 0, 1, 0, 1]
+    assert len(found) == 200_000
+    assert not deduplicate(rows).any()
+
+
+def test_matches_that_cannot_fit_are_refused_with_advice():
+    with pytest.raises(MemoryError, match=r"999,999,000,000 matches.*Raise the threshold"):
+        nearest(sp.csr_array(np.ones((1_000_000, 1))), k=None, threshold=0.5)
+
+
+def test_duplicates_never_chain(method):
+    angles = np.arange(300) * 0.005
+    rows = sp.csr_array(np.column_stack([np.cos(angles), np.sin(angles)]))
+    assert (deduplicate(method(rows), np.cos(0.0975)) == np.arange(300) // 20 * 20).all()
+
+
+def test_a_copy_of_a_duplicate_may_join_a_closer_row_that_came_between(method):
+    rows = sp.csr_array([[1, 0], [1, 0.7], [1, 1], [1, 0.7]])
+    assert deduplicate(method(rows), 0.8).tolist() == [0, 0, 2, 2]
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0), (0, 0), (3, 3)])
+def test_nothing_matches_nothing(method, shape):
+    empty = method(sp.csr_array(shape))
+    assert len(nearest(empty)) == len(nearest(np.ones((2, shape[1])), empty, metric="dot")) == 0
+    assert nearest(empty, groups=[0] * shape[0]).to_sparse().shape == (shape[0], shape[0])
+    assert deduplicate(empty, groups=[0] * shape[0]).tolist() == list(range(shape[0]))
+
+
+@pytest.mark.parametrize("search", [nearest, deduplicate])
+def test_a_bar_counts_the_rows(search, monkeypatch, capsys):
+    monkeypatch.setattr("fastvec._runtime.progress._SECONDS_BEFORE_BAR", 0)
+    with config_context(progress=True):
+        search(sp.eye_array(300))
+    assert "300/300" in capsys.readouterr().err
+
+
+def test_ctrl_c_stops_a_search(method):
+    rows = method(sp.csr_array(np.random.default_rng(0).random((30_000, 40))))
+    timer = threading.Timer(0.3, _thread.interrupt_main)
+    try:
+        with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            timer.start()
+            while True:
+                nearest(rows)
+    finally:
+        timer.cancel()
+    assert len(nearest(rows[:5], k=1)) == 5

@@ -9,6 +9,11 @@ from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
+from dask.array import Array
+from dask.bag import Bag
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+from dask.sizeof import sizeof
 
 from fastvec._estimator.learning import (
     LearningVectorizer,
@@ -24,7 +29,6 @@ from fastvec._estimator.types import Documents
 from fastvec._matrix.csr import Matrix, check_fit
 from fastvec._matrix.fitting import Columns, count_all
 from fastvec._runtime.config import config_context
-from fastvec._runtime.extras import import_extra
 from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.pruning import Pruning
@@ -33,16 +37,6 @@ from fastvec._terms.table import TermTable
 from fastvec._terms.vocabulary import Vocabulary
 from fastvec._tokens.analysis import Collector
 from fastvec.cooccurrence import CooccurrenceVectorizer
-
-import_extra("dask", extra="dask", purpose="fastvec.dask")
-
-from dask.array import Array  # noqa: E402
-from dask.bag import Bag  # noqa: E402
-from dask.delayed import Delayed  # noqa: E402
-from dask.highlevelgraph import HighLevelGraph  # noqa: E402
-from dask.sizeof import sizeof  # noqa: E402
-
-__all__ = ["fit", "transform"]
 
 Vectorizer = TypeVar("Vectorizer", bound=TextVectorizer)
 Key = tuple[Any, ...]
