@@ -14,18 +14,18 @@ import fastvec
 from bench import runner, timing
 from bench.runner import Experiment, Row, Trial
 from fastvec._matrix.csr import allocate
+from fastvec._matrix.fitting import count_all
 from fastvec._matrix.weights import Tf, Weighting
 from fastvec._matrix.windows import count_windows
 from fastvec._runtime import simd
 from fastvec._runtime.threads import ThreadPool
-from fastvec._terms.counts import TermCounts
 from fastvec._terms.id_stream import IdCollector
-from fastvec._terms.merging import copy_counts
 from fastvec._terms.murmur import Hasher
 from fastvec._terms.pruning import sort_terms
 from fastvec._terms.row_counts import RowCollector
 from fastvec._terms.spans import Numbering, SpanSink
-from fastvec._terms.table import Lookup, TermTable
+from fastvec._terms.table import Lookup
+from fastvec._terms.tally import SharedCounts, Tally
 from fastvec._tokens.ngrams import PaddedCharacterNgrams, WordNgrams
 from fastvec._tokens.pages import PageSink, Reader
 from fastvec._tokens.scanner import Scanner
@@ -41,10 +41,10 @@ class Stages:
         analysis = fastvec.CountVectorizer()._analysis()
         self.characters = analysis.characters
         self.texts = list(analysis.chunks(documents))
-        self.counts = TermCounts(TermTable())
-        run = analysis.pipeline(IdCollector(Lookup(self.counts.terms, add=True), self.counts))
-        self.ids = [run(chunk) for chunk in self.texts]
+        self.counts = count_all(ThreadPool(), analysis, documents)
         self.terms = self.counts.terms
+        run = analysis.pipeline(IdCollector(Lookup(self.terms, add=False)))
+        self.ids = [run(chunk) for chunk in self.texts]
 
     @cached_property
     def tokens(self) -> list[TokenChunk]:
@@ -69,11 +69,11 @@ class Stages:
         return self.replay(collector, collector.finish)
 
     def write_rows(self) -> Call:
-        pieces = self.count_rows()()
+        chunks = self.count_rows()()
         weighting = Weighting(len(self.terms), Tf.COUNT, np.ones(len(self.terms)), norm=2)
-        rows, entries = max(p.documents for p in pieces), max(p.entries for p in pieces)
+        rows, entries = max(c.documents for c in chunks), max(c.entries for c in chunks)
         arrays = allocate(rows, entries, np.float64)
-        return lambda: [weighting.write(piece, arrays, 0, 0) for piece in pieces]
+        return lambda: [weighting.write(chunk, arrays, 0, 0) for chunk in chunks]
 
     def count_windows(self) -> Call:
         rule = fastvec.CooccurrenceVectorizer()._rule()
@@ -88,10 +88,10 @@ KERNELS: dict[str, Callable[[Stages], Call]] = {
     "word-1-2-grams": lambda s: s.replay(WordNgrams(1, 2, SpanSink())),
     "char-wb-3-5-grams": lambda s: s.replay(PaddedCharacterNgrams(3, 5, SpanSink())),
     "murmur3": lambda s: s.number(Hasher(1 << 20, signs=True)),
-    "table-add": lambda s: lambda: s.number(Lookup(TermTable(), add=True))(),
+    "table-add": lambda s: lambda: s.number(Tally(SharedCounts()))(),
     "table-find": lambda s: s.number(Lookup(s.terms, add=False)),
     "table-find+rows": Stages.count_rows,
-    "sort-terms": lambda s: partial(sort_terms, ThreadPool(), copy_counts(s.counts)),
+    "sort-terms": lambda s: partial(sort_terms, ThreadPool(), s.counts),
     "sort-and-weigh-rows": Stages.write_rows,
     "windows": Stages.count_windows,
 }

@@ -1,11 +1,13 @@
 """Growth of peak resident memory during one call, each in a fresh process. Needs Linux."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import fastvec
 from bench import checks, runner, workloads
 from bench.checks import Output
 from bench.comparison import Comparison, Side, versus_sklearn
@@ -52,6 +54,56 @@ def _measure(name: str, trial: Trial) -> Iterator[Row]:
     yield row
 
 
+def _hash_in_batches(documents: list[str]) -> Callable[[], object]:
+    vectorizer = fastvec.HashingVectorizer()
+    return lambda: deque(vectorizer.transform_batches(iter(documents)), maxlen=0)
+
+
+def _fit_with_vocabulary(documents: list[str]) -> Callable[[], object]:
+    with fastvec.config_context(num_threads=1):
+        terms = fastvec.CountVectorizer().fit(documents).get_feature_names_out().tolist()
+    return partial(fastvec.TfidfVectorizer(vocabulary=terms).fit, documents)
+
+
+def _learn(method: str, **parameters: Any) -> Side:
+    return lambda documents: partial(
+        getattr(fastvec.TfidfVectorizer(**parameters), method), documents
+    )
+
+
+_THREADED: dict[str, Side] = {
+    **{name: comparison.ours for name, comparison in _COMPARISONS.items() if "passes" not in name},
+    "bigrams-fit": _learn("fit", ngram_range=(1, 2)),
+    "bigrams-partial-fit": _learn("partial_fit", ngram_range=(1, 2)),
+    "char-wb-fit": _learn("fit", analyzer="char_wb", ngram_range=(3, 5)),
+    "fixed-vocabulary-fit": _fit_with_vocabulary,
+    "hashing-in-batches": _hash_in_batches,
+}
+_MANY_THREADS = 64
+
+
+def _peak(name: str, threads: int, trial: Trial) -> float:
+    call = _THREADED[name](trial.documents)
+    with fastvec.config_context(num_threads=threads):
+        return cost_of_call(call)[0].megabytes
+
+
+def _measure_threads(name: str, trial: Trial) -> Iterator[Row]:
+    one, many = (in_fresh_process(_peak, name, threads, trial) for threads in (1, _MANY_THREADS))
+    yield {
+        "one thread, MB": one,
+        f"{_MANY_THREADS} threads, MB": many,
+        "MB more for each thread": (many - one) / _MANY_THREADS,
+    }
+
+
+TABLES = {
+    "memory": [Experiment(name, "dictionary", partial(_measure, name)) for name in _COMPARISONS],
+    "memory-by-threads": [
+        Experiment(f"{name}-threads", "dictionary", partial(_measure_threads, name))
+        for name in _THREADED
+    ],
+}
+
 if __name__ == "__main__":
-    memory = [Experiment(name, "dictionary", partial(_measure, name)) for name in _COMPARISONS]
-    sys.exit(runner.main(__doc__, {"memory": memory}))
+    sys.exit(runner.main(__doc__, TABLES))

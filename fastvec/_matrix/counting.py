@@ -12,7 +12,6 @@ from fastvec._terms.spans import Numbering
 from fastvec._terms.table import TermTable
 from fastvec._terms.tally import SharedCounts, Tally
 from fastvec._tokens.analysis import Analysis, Stemmed
-from fastvec._tokens.chunks import Chunks, make_chunks
 
 Task = Chunk | Stemmed
 
@@ -48,11 +47,6 @@ class Counter:
         return Counted(self._shared.finish(tallies), self._shared.distinct)
 
 
-def cut_chunks(analysis: Analysis, documents: Iterable[object]) -> Chunks:
-    """The documents' chunks, with a long document in segments."""
-    return make_chunks(analysis, documents, segments=analysis.stem is None)
-
-
 def collect_rows(
     pool: ThreadPool,
     analysis: Analysis,
@@ -74,7 +68,7 @@ def collect_rows(
     segment_pipelines = PerThread(lambda: analysis.pipeline(RowCollector(numbering())))
 
     def collect(task: Task) -> tuple[Rows, tuple[int, bool] | None]:
-        if isinstance(task, Chunk) and task.is_segment:
+        if task.is_segment:
             return segment_pipelines.get()(task), (task.first, task.continues)
         return pipelines.get()(task), None
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import NamedTuple
 
-from fastvec._matrix.counting import Counted, Counter, IdSource, Task, collect_rows, cut_chunks
+from fastvec._matrix.counting import Counted, Counter, IdSource, Task, collect_rows
 from fastvec._matrix.csr import Matrix
 from fastvec._matrix.rows import RowWriter
 from fastvec._matrix.word_ngrams import (
@@ -26,7 +26,6 @@ from fastvec._terms.pruning import OCCURRENCES, Pruning, choose_columns, frequen
 from fastvec._terms.row_counts import RowCollector, Rows
 from fastvec._terms.table import TermTable
 from fastvec._tokens.analysis import Analysis, Collector
-from fastvec._tokens.chunks import make_chunks
 
 Documents = Iterable[object]
 
@@ -112,7 +111,7 @@ def _collect_ids(
     pipelines = PerThread(
         lambda: analysis.pipeline(IdCollector(counter.tally(), counter.tally(), keeps_ids))
     )
-    tasks = analysis.tasks(pool, make_chunks(analysis, documents))
+    tasks = analysis.tasks(pool, analysis.chunks(documents, segments=True))
     return pool.map(lambda task: pipelines.get()(task), tasks)
 
 
@@ -127,7 +126,7 @@ def _count(
     if collector is IdCollector:
         deque(_collect_ids(pool, analysis, documents, counter, keeps_ids=False), 0)
     else:
-        tasks = analysis.tasks(pool, cut_chunks(analysis, documents))
+        tasks = analysis.tasks(pool, analysis.chunks(documents, segments=True))
         deque(collect_rows(pool, analysis, tasks, counter.tally, keeps_rows=False), 0)
     return counter.finish()
 
@@ -153,7 +152,7 @@ def _fit(
     counter, rows = Counter(pool, fixed), deque[Rows](maxlen=None if keeps_rows else 0)
     longest = analysis.ngram_range[1]
     pairs = fixed is None and analysis.unit == "word" and 1 < longest <= _LONGEST_PAIRED
-    with closing((make_chunks if pairs else cut_chunks)(analysis, documents)) as chunks:
+    with closing(analysis.chunks(documents, segments=not pairs)) as chunks:
         tasks = iter(analysis.tasks(pool, chunks))
         if pairs:
             waiting = deque(_take(tasks, _FEWEST_PAIRED_BYTES))

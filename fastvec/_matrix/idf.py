@@ -1,16 +1,23 @@
 """Inverse document frequencies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from fastvec._runtime.slices import even_slices
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.pruning import DOCUMENTS, OCCURRENCES
 
 _LOGARITHMS = {"ln": np.log, "log2": np.log2, "log10": np.log10}
 SCHEMES = frozenset({*_LOGARITHMS, "collection"})
+_TABULATED = 512
+_TERMS_IN_CACHE = 1 << 14
+
+Counts = NDArray[np.int64]
+Floats = NDArray[np.floating]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,28 +41,54 @@ def as_idf(values: ArrayLike) -> NDArray[Any]:
     return idf
 
 
-def sklearn_idf(counts: TermCounts, smooth: bool, dtype: DTypeLike) -> NDArray[Any]:
+def sklearn_idf(counts: TermCounts, smooth: bool, dtype: DTypeLike) -> Floats:
     """ln(N / df) + 1, where smoothing adds a document that has every term."""
-    idf = counts.view()[:, DOCUMENTS].astype(dtype)
-    idf += int(smooth)
-    np.log(np.divide(counts.documents + int(smooth), idf, out=idf), out=idf)
-    idf += 1
-    return idf
+
+    def formula(df: Counts) -> Floats:
+        idf = df.astype(dtype)
+        idf += int(smooth)
+        np.log(np.divide(counts.documents + int(smooth), idf, out=idf), out=idf)
+        idf += 1
+        return idf
+
+    return _tabulated(formula, counts.view()[:, DOCUMENTS])
 
 
-def named_idf(counts: TermCounts, scheme: str, dtype: DTypeLike) -> NDArray[Any]:
+def named_idf(counts: TermCounts, scheme: str, dtype: DTypeLike) -> Floats:
     """The idf of one of the `SCHEMES`. A term that was never seen weighs nothing."""
-    frequencies = counts.view()[:, OCCURRENCES if scheme == "collection" else DOCUMENTS]
-    seen = frequencies > 0
-    idf = np.zeros(len(frequencies), dtype)
-    if scheme == "collection":
-        idf[seen] = 1 / frequencies[seen]
-    else:
-        idf[seen] = _LOGARITHMS[scheme](counts.documents / frequencies[seen])
-    return idf
+
+    def formula(frequencies: Counts) -> Floats:
+        seen = frequencies > 0
+        idf = np.zeros(len(frequencies), dtype)
+        if scheme == "collection":
+            idf[seen] = 1 / frequencies[seen]
+        else:
+            idf[seen] = _LOGARITHMS[scheme](counts.documents / frequencies[seen])
+        return idf
+
+    return _tabulated(
+        formula, counts.view()[:, OCCURRENCES if scheme == "collection" else DOCUMENTS]
+    )
 
 
-def lucene_idf(counts: TermCounts, dtype: DTypeLike) -> NDArray[Any]:
+def lucene_idf(counts: TermCounts, dtype: DTypeLike) -> Floats:
     """BM25's idf as Lucene has it, which is never negative."""
-    df = counts.view()[:, DOCUMENTS]
-    return np.log1p((counts.documents - df + 0.5) / (df + 0.5)).astype(dtype, copy=False)
+
+    def formula(df: Counts) -> Floats:
+        return np.log1p((counts.documents - df + 0.5) / (df + 0.5)).astype(dtype, copy=False)
+
+    return _tabulated(formula, counts.view()[:, DOCUMENTS])
+
+
+def _tabulated(formula: Callable[[Counts], Floats], frequencies: Counts) -> Floats:
+    """``formula(frequencies)``. Nearly all are small, and for those it is worked out only once."""
+    if len(frequencies) < 8 * _TABULATED:
+        return formula(frequencies)
+    table = formula(np.arange(1, _TABULATED + 1))
+    weights = np.empty(len(frequencies), table.dtype)
+    for some in even_slices(len(frequencies), _TERMS_IN_CACHE):
+        places = frequencies[some] - 1
+        table.take(places, mode="clip", out=weights[some])
+        others = np.flatnonzero(places.view(np.uint64) >= _TABULATED)
+        weights[some][others] = formula(places[others] + 1)
+    return weights

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastvec._documents.text import Chunk
-from fastvec._matrix.counting import collect_rows, cut_chunks
+from fastvec._matrix.counting import collect_rows
 from fastvec._matrix.csr import Arrays, Matrix, allocate, as_matrix, check_fit, sparse_dtype
 from fastvec._matrix.weights import Weighting
 from fastvec._runtime.arrays import Ids
@@ -18,7 +18,7 @@ from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.row_counts import RowCollector, Rows
 from fastvec._terms.spans import Numbering
 from fastvec._tokens.analysis import Analysis
-from fastvec._tokens.chunks import SMALLEST_CHUNK
+from fastvec._tokens.chunks import SMALLEST_CHUNK, Chunks
 
 _BATCH_SIZE = 1 << 21  # Stored values and rows in a batch: about 25 MB.
 
@@ -55,11 +55,8 @@ class RowWriter:
         if drops and columns is not None:  # The matrix's size is not known until they are gone.
             pool.run(methodcaller("renumber", columns), chunks)
             columns = None
-        arrays = allocate(
-            sum(rows.documents for rows in chunks),
-            sum(rows.entries for rows in chunks),
-            self._written,
-        )
+        documents = sum(rows.documents for rows in chunks)
+        arrays = allocate(documents, sum(rows.entries for rows in chunks), self._written)
 
         def tasks() -> Iterator[tuple[Rows, int, int]]:
             row = entry = 0
@@ -106,11 +103,11 @@ class RowTransformer:
         self.writer, self.unweighted = writer, unweighted or writer
         self._idle: list[Callable[[Any], Rows]] = []  # Pipelines that small calls take turns with.
 
-    def transform(self, documents: Any, *, weighted: bool = True) -> Matrix:
+    def transform(self, documents: Iterable[object], *, weighted: bool = True) -> Matrix:
         writer = self.writer if weighted else self.unweighted
-        chunks = cut_chunks(self.analysis, documents)
+        chunks = self.analysis.chunks(documents, segments=True)
         first = next(chunks)
-        if first.size < SMALLEST_CHUNK and self.analysis.stem is None:
+        if first.size < SMALLEST_CHUNK:
             next(chunks, None)
             try:
                 run = self._idle.pop()
@@ -122,11 +119,11 @@ class RowTransformer:
         with closing(chunks), ThreadPool() as pool:
             return writer.write(pool, deque(self._rows(pool, chain([first], chunks))))
 
-    def batches(self, documents: Any) -> Iterator[Matrix]:
-        return self._batches(cut_chunks(self.analysis, documents))
+    def batches(self, documents: Iterable[object]) -> Iterator[Matrix]:
+        return self._batches(self.analysis.chunks(documents, segments=True))
 
-    def _batches(self, chunks: Iterable[Chunk]) -> Iterator[Matrix]:
-        with ThreadPool() as pool:
+    def _batches(self, chunks: Chunks) -> Iterator[Matrix]:
+        with closing(chunks), ThreadPool() as pool:
             batch: deque[Rows] = deque()
             size = 0
             for rows in self._rows(pool, chunks):

@@ -13,8 +13,10 @@ class Tf(IntEnum):
     SATURATING = 4
 
 class Weighting:
-    width: int
-    idf: NDArray[Any] | None
+    @property
+    def width(self) -> int: ...
+    @property
+    def idf(self) -> NDArray[Any] | None: ...
     def __init__(
         self,
         width: int,

@@ -18,7 +18,7 @@ cpdef enum Tf:
 
 cdef enum:
     TABULATED = 256
-    STRETCH = 1024  # Entries that stay in the first-level cache from step to step.
+    BATCH = 1024  # Entries that stay in the first-level cache from step to step.
 
 cdef double LOGS[TABULATED]
 for tabulated in range(1, TABULATED):
@@ -48,7 +48,7 @@ cdef class Weighting:
             self.wide_idf = <double*>address(idf, width, 8)
 
     def write(self, Rows rows not None, arrays, Py_ssize_t first_row, Py_ssize_t first_entry):
-        """Fill a stretch of `arrays`: data (float32, float64 or int64), indices and indptr."""
+        """Write `rows` into `arrays`: data (float32, float64 or int64), indices and indptr."""
         data, indices, indptr = arrays
         cdef Py_ssize_t stop = first_entry + rows.entries, row
         cdef Output out
@@ -69,14 +69,14 @@ cdef class Weighting:
     cdef int write_rows(
         self, Rows rows, const Output* out, Py_ssize_t place, Buffer scratch, Buffer sort_scratch
     ) except -1 nogil:
-        """A stretch of rows at a time, since most steps need not stop where a row ends."""
+        """A few rows at a time, since most steps need not stop where a row ends."""
         cdef Py_ssize_t first = 0, stop = 0, start = 0, count, row, begin, i
         cdef int32_t* columns
         cdef int32_t* counts
         cdef double* values
         while first < rows.documents:
             while stop < rows.documents and (
-                stop == first or rows.rows[stop].end < start + STRETCH
+                stop == first or rows.rows[stop].end < start + BATCH
             ):
                 stop += 1
             count = rows.rows[stop - 1].end - start

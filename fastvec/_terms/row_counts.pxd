@@ -28,21 +28,24 @@ cdef class RowCollector(SpanSink):
     cdef Numbering numbering
     cdef Tally tally
     cdef bint keeps_rows
-    cdef Buffer term_buffer, entry_buffer, id_buffer, count_buffer, row_buffer
-    cdef Buffer slot_buffer, spare_slots
+    cdef Buffer term_buffer, entry_buffer, id_buffer, count_buffer, row_buffer, slot_buffer
     cdef uint32_t* ids  # Entry 0 takes the missing terms, which saves a branch on each.
     cdef int32_t* sums
     cdef Slot* slots
     cdef int slot_bits
-    cdef Py_ssize_t documents, row_start, next_entry, length
+    cdef Py_ssize_t documents, row_start, next_entry, length, cleared_slots
+    cdef Py_ssize_t next_sum  # The entries from here on have no id or sum yet.
 
     cdef int take_ids(self, const Spans* batch, const uint32_t* terms) except -1 nogil
     cdef int start_over(self) except -1
     cdef Rows store(self)
     cdef int add_to_tally(self) except -1 nogil
+    cdef void sum_terms(
+        self, const uint32_t* terms, const uint32_t* entries, Py_ssize_t count
+    ) noexcept nogil
     cdef void end_row(self) noexcept nogil
     cdef uint32_t slot_of(self, uint32_t id) noexcept nogil
     cdef Py_ssize_t entries_held(self) noexcept nogil
-    cdef int clear_slots(self, int bits) except -1 nogil
+    cdef int use_slots(self, int bits) except -1 nogil
     cdef int grow_slots(self) except -1 nogil
     cdef int make_room(self, Py_ssize_t entries, Py_ssize_t documents) except -1 nogil

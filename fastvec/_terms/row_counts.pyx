@@ -50,8 +50,7 @@ cdef class RowCollector(SpanSink):
     def __init__(self, Numbering numbering not None, Tally tally=None, bint keeps_rows=True):
         self.numbering, self.tally, self.keeps_rows = numbering, tally, keeps_rows
         self.term_buffer, self.entry_buffer, self.id_buffer = Buffer(), Buffer(), Buffer()
-        self.count_buffer, self.row_buffer = Buffer(), Buffer()
-        self.slot_buffer, self.spare_slots = Buffer(), Buffer()
+        self.count_buffer, self.row_buffer, self.slot_buffer = Buffer(), Buffer(), Buffer()
         self.start_over()
 
     def finish(self):
@@ -70,20 +69,21 @@ cdef class RowCollector(SpanSink):
         """
         cdef uint32_t entries[STRIDE]
         cdef Py_ssize_t shared = rows.rows[0].end if rows.documents == 2 else 0
-        cdef Py_ssize_t start = 0, first_new, count, i
+        cdef Py_ssize_t start = 0, count, i
         self.length += rows.rows[rows.documents - 1].length
         self.length -= rows.rows[0].length if rows.documents == 2 else 0
         with nogil:
             check_length(self.length, document)
             self.make_room(rows.entries, 1)
             while start < rows.entries:
-                count, first_new = min(STRIDE, rows.entries - start), self.next_entry
+                count = min(STRIDE, rows.entries - start)
                 if self.next_entry - self.row_start + count > self.entries_held():
                     self.grow_slots()
                 for i in range(count):
                     prefetch(self.slots + (rows.ids[start + i] & (1ULL << self.slot_bits) - 1))
                 find_entries(self, <uint32_t*>rows.ids + start, count, entries, False)
-                memset(self.sums + first_new, 0, 4 * (self.next_entry - first_new))
+                memset(self.sums + self.next_sum, 0, 4 * (self.next_entry - self.next_sum))
+                self.next_sum = self.next_entry
                 for i in range(count):
                     self.ids[entries[i]] = rows.ids[start + i]
                     self.sums[entries[i]] += rows.counts[start + i] * (1 - 2 * (start + i < shared))
@@ -92,9 +92,10 @@ cdef class RowCollector(SpanSink):
             self.end_row()
 
     cdef int start_over(self) except -1:
-        self.documents, self.row_start, self.next_entry = 0, 1, 1
+        self.documents = self.cleared_slots = 0
+        self.row_start = self.next_entry = self.next_sum = 1
         self.make_room(0, 0)
-        return self.clear_slots(FEWEST_SLOT_BITS)
+        return self.use_slots(FEWEST_SLOT_BITS)
 
     cdef Rows store(self):
         cdef Rows rows = Rows.__new__(Rows)
@@ -125,7 +126,7 @@ cdef class RowCollector(SpanSink):
     cdef int take_ids(self, const Spans* batch, const uint32_t* terms) except -1 nogil:
         """Like `take`, for terms that have their ids. The batch's spans and text are not read."""
         cdef uint32_t* entries = <uint32_t*>self.entry_buffer.reserve(4 * batch.count)
-        cdef Py_ssize_t document, start = 0, end, count, first_new = self.next_entry
+        cdef Py_ssize_t document, start = 0, summed = 0, end, count
         if unlikely(self.next_entry + batch.count > INT32_MAX):
             with gil:
                 raise ValueError(
@@ -140,6 +141,8 @@ cdef class RowCollector(SpanSink):
             while start < end:
                 count = min(STRIDE, end - start)
                 if unlikely(self.next_entry - self.row_start + count > self.entries_held()):
+                    self.sum_terms(terms + summed, entries + summed, start - summed)
+                    summed = start
                     self.grow_slots()
                 # Constant arguments let the compiler make a loop for each.
                 if self.numbering.signs:
@@ -149,14 +152,19 @@ cdef class RowCollector(SpanSink):
                 start += count
             if document < batch.documents:
                 self.end_row()
-        # A loop of its own: in one, each load would wait to learn where the last count went.
-        memset(self.sums + first_new, 0, 4 * (self.next_entry - first_new))
-        self.sums[0] = 0
-        if self.numbering.signs:
-            add_terms(self.ids, self.sums, terms, entries, batch.count, True)
-        else:
-            add_terms(self.ids, self.sums, terms, entries, batch.count, False)
+        self.sum_terms(terms + summed, entries + summed, batch.count - summed)
         return 0
+
+    cdef void sum_terms(
+        self, const uint32_t* terms, const uint32_t* entries, Py_ssize_t count
+    ) noexcept nogil:
+        """A loop of its own: in one, each load would wait to learn where the last count went."""
+        memset(self.sums + self.next_sum, 0, 4 * (self.next_entry - self.next_sum))
+        self.sums[0], self.next_sum = 0, self.next_entry
+        if self.numbering.signs:
+            add_terms(self.ids, self.sums, terms, entries, count, True)
+        else:
+            add_terms(self.ids, self.sums, terms, entries, count, False)
 
     cdef void end_row(self) noexcept nogil:
         (<Row*>self.row_buffer.data)[self.documents] = Row(self.next_entry - 1, self.length)
@@ -175,25 +183,23 @@ cdef class RowCollector(SpanSink):
     cdef Py_ssize_t entries_held(self) noexcept nogil:
         return 1LL << self.slot_bits - (3 if self.slot_bits <= MOST_SPARSE_BITS else 1)
 
-    cdef int clear_slots(self, int bits) except -1 nogil:
-        cdef int size
-        self.slots, self.slot_bits = <Slot*>self.slot_buffer.reserve(sizeof(Slot) << bits), bits
-        memset(self.slots, 0, sizeof(Slot) << bits)
-        for size in range(FEWEST_SLOT_BITS, bits + 1):  # MISSING has an entry of -1 in every row.
-            self.slots[(1ULL << size) - 1] = <Slot>-1
+    cdef int use_slots(self, int bits) except -1 nogil:
+        """Use this many bits of an id. Slots are cleared only the first time in a chunk."""
+        cdef Py_ssize_t cleared = self.cleared_slots
+        self.slots = <Slot*>self.slot_buffer.reserve(sizeof(Slot) << bits, sizeof(Slot) * cleared)
+        self.slot_bits = bits
+        if cleared < 1LL << bits:
+            self.cleared_slots = 1LL << bits
+            memset(self.slots + cleared, 0, sizeof(Slot) * (self.cleared_slots - cleared))
+            self.slots[self.cleared_slots - 1] = <Slot>-1  # MISSING has an entry of -1 in every row.
         return 0
 
     cdef int grow_slots(self) except -1 nogil:
-        cdef Py_ssize_t count = 0, i
-        cdef Slot* taken = <Slot*>self.spare_slots.reserve(
-            (self.next_entry - self.row_start + 1) * sizeof(Slot)
-        )
-        for i in range(1LL << self.slot_bits):
-            taken[count] = self.slots[i]
-            count += <int32_t>self.slots[i] >= self.row_start
-        self.clear_slots(min(self.slot_bits + 2, 32))
-        for i in range(count):
-            self.slots[self.slot_of(taken[i] >> 32)] = taken[i]
+        """The row's entries keep their old slots too, where they are merely in the way."""
+        cdef Py_ssize_t entry
+        self.use_slots(min(self.slot_bits + 2, 32))
+        for entry in range(self.row_start, self.next_entry):
+            self.slots[self.slot_of(self.ids[entry])] = <Slot>self.ids[entry] << 32 | entry
         return 0
 
     cdef int make_room(self, Py_ssize_t entries, Py_ssize_t documents) except -1 nogil:

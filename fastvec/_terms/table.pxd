@@ -28,5 +28,3 @@ cdef class TermTable:
     cdef int update_index(self, Py_ssize_t spare) except -1 nogil
     cdef int append(self, const uint8_t* text, Py_ssize_t length) except -1 nogil
     cdef int append_missing(self, TermTable other, uint32_t* ids) except -1 nogil
-    cdef Py_ssize_t spell(self, Py_ssize_t id, uint8_t* out) noexcept nogil
-    cdef Py_ssize_t spelled_size(self) noexcept nogil

@@ -108,6 +108,21 @@ cdef class TermTable:
                 poll_at(i, 4)
         return chosen
 
+    def copy(self, Py_ssize_t spare=0):
+        """An indexed copy, with room for `spare` more terms."""
+        cdef TermTable twin = TermTable()
+        self.index()
+        twin.make_room(self.size + spare, self.arena_size)
+        twin.slots = <uint32_t*>twin.slot_buffer.reserve(4 * (<Py_ssize_t>self.mask + 1))
+        twin.size = twin.indexed = self.size
+        twin.arena_size, twin.mask = self.arena_size, self.mask
+        with nogil:
+            memcpy(twin.keys, self.keys, self.size * sizeof(Key))
+            memcpy(twin.slots, self.slots, 4 * (<Py_ssize_t>self.mask + 1))
+            if self.arena_size:
+                memcpy(twin.arena.data, self.arena.data, self.arena_size)
+        return twin
+
     @property
     def is_indexed(self):
         with cython.critical_section(self):
@@ -143,13 +158,6 @@ cdef class TermTable:
                     out + start,
                 )
                 start += GROUP
-
-    def add_terms(self, TermTable other not None):
-        """Add those of `other`'s terms that are new, and return the id here of each."""
-        ids = np.empty(other.size, np.uint32)
-        self.find_terms(other, ids, 0, other.size)
-        self.append_missing(other, <uint32_t*>address(ids, other.size, 4))
-        return ids
 
     cdef int number(self, const Spans* batch, uint32_t* ids, bint add) except -1 nogil:
         """Write each span's id. An unknown term is added if `add`, and is otherwise MISSING."""
@@ -239,12 +247,6 @@ cdef class TermTable:
                 ids[i] = self.size
                 append_from(self, other, i)
         return 0
-
-    cdef Py_ssize_t spell(self, Py_ssize_t id, uint8_t* out) noexcept nogil:
-        return write_term(self.arena.data, self.keys[id], out)
-
-    cdef Py_ssize_t spelled_size(self) noexcept nogil:
-        return KEY_SIZE * self.size + self.arena_size
 
 
 def unpack(data, lengths):
