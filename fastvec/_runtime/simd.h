@@ -292,39 +292,77 @@ FV_AVX2 uint64_t fv_top_bits_avx2(__m256i low, __m256i high) {
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
 }
 
+FV_AVX2 size_t fv_copy_ascii_avx2(const void *source, int width, size_t count, uint8_t *out,
+                                  int lower) {
+    __m256i shift = _mm256_set1_epi8(lower ? 32 : 0);
+    if (width != 1 || count < 32) return fv_copy_ascii_sse2(source, width, count, out, lower);
+    for (size_t next = 0; next < count; next += 32) {
+        size_t i = next < count - 32 ? next : count - 32;
+        __m256i bytes = FV_LOAD256((const uint8_t *)source + i);
+        __m256i from_a = _mm256_add_epi8(bytes, _mm256_set1_epi8(128 - 'A'));
+        __m256i capitals = _mm256_cmpgt_epi8(_mm256_set1_epi8(-128 + 26), from_a);
+        uint32_t others = (uint32_t)_mm256_movemask_epi8(bytes);
+        FV_STORE256(out + i, _mm256_or_si256(bytes, _mm256_and_si256(capitals, shift)));
+        if (others) return i + _tzcnt_u32(others);
+    }
+    return count;
+}
+
+/* In each byte's top bit: whether it is in a set of ASCII characters, or outside ASCII, what is
+ * `given`. A set has a byte for each low nibble, in which `bit` stands for the high one. */
+FV_AVX2 __m256i fv_member_avx2(__m256i set, __m256i bytes, __m256i bit, __m256i given) {
+    __m256i member = _mm256_cmpeq_epi8(_mm256_and_si256(_mm256_shuffle_epi8(set, bytes), bit), bit);
+    return _mm256_or_si256(member, _mm256_and_si256(bytes, given));
+}
+
 FV_AVX2 void fv_classify_avx2(const uint8_t *text, const uint8_t *classes, size_t blocks,
                               const fv_ascii_classes *ascii, uint64_t *bit7, uint64_t *bit6) {
+    __m256i zero = _mm256_setzero_si256(), set7 = zero, set6 = zero;
+    __m256i bits = _mm256_set1_epi64x((long long)0x8040201008040201ULL);
+    for (int high = 0; high < 8; high++) {
+        __m256i row = _mm256_broadcastsi128_si256(FV_LOAD128(ascii->table + 16 * high));
+        __m256i bit = _mm256_set1_epi8((char)(1 << high));
+        set7 = _mm256_or_si256(set7, _mm256_blendv_epi8(zero, bit, row));
+        set6 = _mm256_or_si256(set6, _mm256_blendv_epi8(zero, bit, _mm256_add_epi8(row, row)));
+    }
     for (size_t block = 0; block < blocks; block++, text += 64, classes += 64) {
-        __m256i bytes[2], kinds[2];
+        __m256i in7[2], in6[2];
         for (int k = 0; k < 2; k++) {
-            bytes[k] = FV_LOAD256(text + 32 * k);
-            kinds[k] =
-                _mm256_blendv_epi8(_mm256_setzero_si256(), FV_LOAD256(classes + 32 * k), bytes[k]);
+            __m256i bytes = FV_LOAD256(text + 32 * k);
+            __m256i highs = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), _mm256_set1_epi8(7));
+            __m256i bit = _mm256_shuffle_epi8(bits, highs);
+            __m256i given = FV_LOAD256(classes + 32 * k);
+            in7[k] = fv_member_avx2(set7, bytes, bit, given);
+            in6[k] = fv_member_avx2(set6, bytes, bit, _mm256_add_epi8(given, given));
         }
-        for (int step = 0; step < ascii->steps; step++) {
-            __m256i after = _mm256_set1_epi8(ascii->after[step]);
-            __m256i change = _mm256_set1_epi8((char)ascii->change[step]);
-            for (int k = 0; k < 2; k++)
-                kinds[k] = _mm256_xor_si256(
-                    kinds[k], _mm256_and_si256(_mm256_cmpgt_epi8(bytes[k], after), change));
-        }
-        bit7[block] = fv_top_bits_avx2(kinds[0], kinds[1]);
-        bit6[block] =
-            fv_top_bits_avx2(_mm256_slli_epi16(kinds[0], 1), _mm256_slli_epi16(kinds[1], 1));
+        bit7[block] = fv_top_bits_avx2(in7[0], in7[1]);
+        bit6[block] = fv_top_bits_avx2(in6[0], in6[1]);
     }
 }
 
+/* For each byte, the positions of its set bits, lowest first, a byte each. */
+#define FV_PUSH(b, i, rest) (((uint64_t)(rest) << ((b) >> i & 1) * 8) + ((b) >> i & 1) * i)
+#define FV_PLACES1(b)                                                                      \
+    FV_PUSH(b, 0, FV_PUSH(b, 1, FV_PUSH(b, 2, FV_PUSH(b, 3,                                \
+    FV_PUSH(b, 4, FV_PUSH(b, 5, FV_PUSH(b, 6, FV_PUSH(b, 7, 0))))))))
+#define FV_PLACES4(b) FV_PLACES1(b), FV_PLACES1(b + 1), FV_PLACES1(b + 2), FV_PLACES1(b + 3)
+#define FV_PLACES16(b) FV_PLACES4(b), FV_PLACES4(b + 4), FV_PLACES4(b + 8), FV_PLACES4(b + 12)
+#define FV_PLACES64(b) FV_PLACES16(b), FV_PLACES16(b + 16), FV_PLACES16(b + 32), FV_PLACES16(b + 48)
+
 FV_AVX2 size_t fv_list_bits_avx2(const uint64_t *masks, size_t blocks, uint32_t *out) {
-    size_t count = 0;
-    for (size_t block = 0; block < blocks; block++) {
-        uint64_t mask = masks[block];
-        uint32_t *next = out + count;
-        count += _mm_popcnt_u64(mask);
-        for (; mask; next += 12) /* Spare writes cost less than a mispredicted exit. */
-            for (int k = 0; k < 12; k++, mask = _blsr_u64(mask))
-                next[k] = (uint32_t)(block * 64 + _tzcnt_u64(mask));
-    }
-    return count;
+    static const uint64_t places[256] = {FV_PLACES64(0), FV_PLACES64(64), FV_PLACES64(128),
+                                         FV_PLACES64(192)};
+    __m256i first = _mm256_setzero_si256();
+    uint32_t *next = out;
+    for (size_t block = 0; block < blocks; block++)
+        for (int k = 0; k < 8; k++) {
+            uint32_t byte = ((const uint8_t *)(masks + block))[k];
+            __m256i found = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(places + byte)));
+            FV_STORE256(next, _mm256_add_epi32(found, first));
+            first = _mm256_add_epi32(first, _mm256_set1_epi32(8));
+            next += _mm_popcnt_u32(byte);
+        }
+    return (size_t)(next - out);
 }
 
 FV_AVX2 __m256i fv_rotate_avx2(__m256i words, int bits) {
@@ -367,6 +405,7 @@ FV_AVX2 size_t fv_murmur_avx2(const uint8_t *text, const uint32_t *spans, size_t
                                          _mm256_set1_epi32((int)0xe6546b64));
                 state = _mm256_blendv_epi8(whole, state, _mm256_srai_epi32(past, 31));
                 left = _mm256_sub_epi32(left, taken);
+                if (k == 2 && _mm256_testz_si256(left, left)) break; /* Few words are longer. */
             }
             if (_mm256_testz_si256(left, left)) break;
             low = _mm256_permute4x64_epi64(_mm256_sub_epi32(ends, left), 0xd8);
@@ -740,7 +779,7 @@ static inline const fv_path *fv_paths(int *count) {
 #ifdef FV_X86
         {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2,
          fv_murmur_none, 64, fv_sum_rows_sse2, fv_sift_sse2},
-        {"avx2", fv_copy_ascii_sse2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2,
+        {"avx2", fv_copy_ascii_avx2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2,
          fv_murmur_avx2, 128, fv_sum_rows_avx2, fv_sift_avx2},
         {"avx512", fv_copy_ascii_avx512, fv_classify_avx512, fv_list_bits_avx512, fv_rank_avx512,
          fv_murmur_avx2, 256, fv_sum_rows_avx512, fv_sift_avx2},
