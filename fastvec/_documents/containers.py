@@ -22,11 +22,8 @@ Takes = Literal["text", "tokens", "anything"]
 _SLICE = 4096  # Documents made into Python objects at a time.
 
 
-def open_documents(
-    documents: Any, takes: Takes = "text", *, rows_are_documents: bool = False
-) -> Blocks:
+def open_documents(documents: Any, takes: Takes = "text") -> Blocks:
     """Check the container now, and read it later. Closing the result closes what it opened."""
-    takes = "anything" if rows_are_documents else takes
     if type(documents) is list:
         return _one_block(ListReader(documents))
     if isinstance(documents, BlockSource) and takes != "anything":

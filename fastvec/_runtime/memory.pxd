@@ -21,8 +21,6 @@ cdef class Arena:
     cdef cython.pymutex lock
 
     cdef Buffer take(self, Py_ssize_t size, char** start)
-    cdef char* place(self, Py_ssize_t size) except NULL
-    cdef object array(self, const void* source, Py_ssize_t count, object dtype)
 
 
 cdef Buffer place_result(Py_ssize_t size, char** start)

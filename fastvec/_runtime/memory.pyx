@@ -125,26 +125,6 @@ cdef class Arena:
             self.stored += size
             return self.slab
 
-    cdef char* place(self, Py_ssize_t size) except NULL:
-        """Room for `size` bytes and some padding, which lasts as long as today's `slab`."""
-        size = (size + PADDING) & -8
-        if self.slab is None or self.used + size > self.slab.capacity:
-            self.slab, self.used = Buffer(), 0
-            alone = SANITIZED or self.stored < LARGE // 4
-            self.slab.reserve(size if alone else max(size, 2 * HUGE_PAGE))
-        self.used += size
-        self.stored += size
-        return self.slab.data + self.used - size
-
-    cdef object array(self, const void* source, Py_ssize_t count, object dtype):
-        """A copy of `count` items as a NumPy array."""
-        cdef Py_ssize_t size = count * np.dtype(dtype).itemsize
-        cdef char* copy = self.place(size)
-        if size:
-            with nogil:
-                copy_long(copy, <const char*>source, size)
-        return np.frombuffer(self.slab, dtype, count, copy - self.slab.data)
-
 
 cdef Buffer place_result(Py_ssize_t size, char** start):
     """Point `start` at room for `size` bytes and some padding, and return what owns that room."""

@@ -648,7 +648,8 @@ static inline size_t fv_sift_scalar(int16_t *sums, size_t count, const int8_t *c
 }
 
 /* Eight vectors of totals stay in registers while the columns are added. `above` gives one bit for
- * each lane that is above the cut, `spacing` bits apart. */
+ * each lane that is above the cut, `spacing` bits apart. The processor cannot follow hundreds of
+ * columns by itself, so each is prefetched. */
 #define FV_SIFT(name, type, lanes, spacing, load, store, splat, scaled, add, larger, above)       \
     size_t name(int16_t *sums, size_t count, const int8_t *const *columns,                        \
                 const int16_t *factors, size_t depth, size_t offset, int16_t cut,                 \
@@ -663,6 +664,7 @@ static inline size_t fv_sift_scalar(int16_t *sums, size_t count, const int8_t *c
             for (size_t c = 0; c < depth; c++) {                                                  \
                 const int8_t *bytes = columns[c] + offset + run;                                  \
                 type factor = splat(factors[c]);                                                  \
+                for (int line = 0; line < 8 * lanes; line += 64) fv_prefetch(bytes + 256 + line); \
                 t0 = add(t0, scaled(bytes, factor));                                              \
                 t1 = add(t1, scaled(bytes + lanes, factor));                                      \
                 t2 = add(t2, scaled(bytes + 2 * lanes, factor));                                  \

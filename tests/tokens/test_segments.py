@@ -1,0 +1,122 @@
+"""A long document that is cut into segments gives what it gives whole."""
+
+import random
+
+import pytest
+from support import assert_identical, noise, prose
+
+import fastvec
+from fastvec import CountVectorizer, HashingVectorizer, TfidfVectorizer, Tokenizer, config_context
+from fastvec._tokens import chunks
+
+pytestmark = pytest.mark.filterwarnings("ignore:The parameter")
+
+# Whatever lies beside white space can lie beside a cut.
+HAZARDS = [
+    "ΟΔΟΣ",
+    "Σ",
+    "\u0301",
+    "¨",
+    "é",
+    "中文",
+    "。",
+    "\u3000",
+    "\xa0",
+    "\n",
+    " ",
+    "  ",
+    "the",
+    "a.",
+]
+
+
+def long_text(seed):
+    rng = random.Random(seed)
+    words = [*" ".join(prose(40, seed=seed)).split(), *noise(seed, 300, 4), *HAZARDS * 200]
+    words = [word for word in words if word.isprintable() or word.isspace()]
+    return "".join(rng.choice(words) + rng.choice(["", " ", " ", "\n"]) for _ in range(25_000))
+
+
+@pytest.fixture
+def cut(monkeypatch):
+    """Call a function with small segments, and say how many there were."""
+
+    def call(function):
+        def counted(*arguments):
+            found.extend(segments := real(*arguments))
+            return segments
+
+        found, real = [], chunks.segments_of
+        with monkeypatch.context() as patch, config_context(num_threads=3):
+            patch.setattr(chunks, "_LONG_DOCUMENT", 1)
+            patch.setattr(chunks, "LARGEST_CHUNK", 0)
+            patch.setattr(chunks, "segments_of", lambda a, chunk, _: counted(a, chunk, 1000))
+            return function(), len(found)
+
+    return call
+
+
+@pytest.fixture(autouse=True)
+def otherwise_whole(monkeypatch):
+    monkeypatch.setattr(chunks, "_LONG_DOCUMENT", 1 << 30)
+
+
+SETTINGS = [
+    {},
+    {"binary": True, "token_pattern": r"\S+"},
+    {"ngram_range": (1, 2)},
+    {"ngram_range": (3, 4), "stop_words": "english"},
+    {"analyzer": "char"},
+    {"analyzer": "char", "ngram_range": (2, 4), "strip_accents": "unicode"},
+    {"analyzer": "char", "ngram_range": (1, 3), "strip_accents": "ascii"},
+    {"analyzer": "char_wb", "ngram_range": (2, 4)},
+    {"preprocessor": str.upper},
+    {"tokenizer": Tokenizer(), "ngram_range": (1, 2)},
+    {"tokenizer": Tokenizer(boundaries=".\n"), "ngram_range": (1, 3)},
+]
+
+
+@pytest.mark.parametrize("parameters", SETTINGS, ids=repr)
+@pytest.mark.parametrize("encode", [str, str.encode])
+def test_rows_are_those_of_the_whole_document(parameters, encode, cut):
+    documents = [encode(text) for text in ["red fox", long_text(0), long_text(1), "", "old dog"]]
+    fitted = TfidfVectorizer(**parameters).fit(documents)
+    for vectorize in (fitted.transform, HashingVectorizer(**parameters).transform):
+        found, segments = cut(lambda vectorize=vectorize: vectorize(documents))
+        assert segments > 60
+        assert_identical(found, vectorize(documents))
+    again = TfidfVectorizer(**parameters)
+    assert_identical(cut(lambda: again.fit_transform(documents))[0], fitted.transform(documents))
+    assert again.vocabulary_ == fitted.vocabulary_
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        fastvec.BM25Vectorizer,
+        lambda: fastvec.CooccurrenceVectorizer(window=4, stop_words="english"),
+        lambda: CountVectorizer(token_pattern=r"[\w ]+"),
+        lambda: CountVectorizer(tokenizer=Tokenizer(phrases=["the the", "the cat the"])),
+        lambda: CountVectorizer(tokenizer=Tokenizer(stemmer=lambda word: word[:3])),
+        lambda: CountVectorizer(preprocessor=fastvec.Cleaner(remove=["html", "numbers"])),
+    ],
+)
+def test_what_could_reach_across_a_cut_is_unchanged(make, cut):
+    documents = ["red fox", long_text(2).replace("a.", "<a b>")]
+    found, _ = cut(lambda: make().fit_transform(documents))
+    assert_identical(found, make().fit_transform(documents))
+
+
+@pytest.mark.parametrize("filler", ["the ", " ", "x"])
+def test_an_ngram_may_span_any_amount_of_text(filler, cut):
+    documents = [f"red fox {filler * 100_000} old dog"]
+    vectorizer = CountVectorizer(ngram_range=(2, 3), stop_words="english").fit(documents)
+    assert_identical(
+        cut(lambda: vectorizer.transform(documents))[0], vectorizer.transform(documents)
+    )
+
+
+def test_an_error_in_a_segment_names_the_document(cut):
+    documents = [b"aa", b"word " * 30_000 + b"\xff" + b" word" * 30_000]
+    with pytest.raises(UnicodeDecodeError, match="in document 1"):
+        cut(lambda: HashingVectorizer().transform(documents))
