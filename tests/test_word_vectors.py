@@ -343,3 +343,18 @@ def test_words_and_vectors_may_be_replaced(model):
     model.words_, model.vectors_ = model.words_[:2], np.eye(2, dtype=np.float32)
     assert model.transform(["pet1", "car1"]).tolist() == [[0, 0], [0, 1]]
     assert model.most_similar("car0") == [("car1", 0)]
+
+
+def test_text_that_reads_the_same_gives_the_same_word():
+    documents = ["caf\u00e9 noir", "cafe\u0301 au lait"]
+    model = WordVectors(2, min_count=1).fit(documents)
+    assert list(model) == ["au", "caf\u00e9", "lait", "noir"]
+    np.testing.assert_array_equal(model.transform(["cafe\u0301"])[0], model["caf\u00e9"])
+    with pytest.raises(KeyError, match="Did you mean 'caf\u00e9'"):
+        model["cafe\u0301"]
+    assert len(model.set_params(normalize=None).fit(documents)) == 5
+
+
+def test_a_tokenizer_keeps_one_letter_words_in_fit_and_transform():
+    model = WordVectors(2, min_count=1, tokenizer=Tokenizer()).fit(["a cat", "a dog", "I ran"])
+    np.testing.assert_array_equal(model.transform(["A"])[0], model["a"])

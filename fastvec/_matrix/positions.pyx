@@ -4,11 +4,11 @@ In a section, STOP stands for the end of a document and for a boundary, and the 
 last for every word outside the vocabulary.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int64_t, uint32_t
 
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._runtime.memory cimport address
-from fastvec._runtime.simd cimport if_below, prefetch
+from fastvec._runtime.simd cimport prefetch
 from fastvec._terms.id_stream cimport BOUNDARY
 from fastvec._terms.spans cimport END, MISSING
 
@@ -21,22 +21,26 @@ def write_columns(ids, columns, uint32_t width, bint close_gaps, out):
 
     `columns` is the column of each id, or None if that is the id.
     """
-    cdef Py_ssize_t count = len(ids), i, size = 0
+    cdef Py_ssize_t count = len(ids), group, start, stop, i, size = 0
     cdef const uint32_t* stream = <uint32_t*>address(ids, count, 4)
-    cdef const uint32_t* renumbered = NULL if columns is None else <uint32_t*>address(columns, 0, 4)
-    cdef int32_t* section = <int32_t*>address(out, count, 4)
-    cdef uint32_t known = 0 if columns is None else len(columns), id, column
-    cdef bint stops
+    cdef const uint32_t* renumbered = NULL if columns is None else <uint32_t*>address(columns, 1, 4)
+    cdef uint32_t* section = <uint32_t*>address(out, count, 4)
+    cdef uint32_t last = 0 if columns is None else len(columns) - 1, id, column
     with nogil:
-        for i in range(count):
-            poll_at(i, 1)
-            column = id = stream[i]
-            if known:
-                column = if_below(id, known, renumbered[if_below(id, known, id, 0)], MISSING)
-            stops = (id == END) | (id == BOUNDARY)
-            section[size] = if_below(column, width, column, width) | -<int32_t>stops
-            size += (column < width) | stops | (not close_gaps)
-    return size
+        # Three plain loops, of which one vectorizes, take half the time of one that does it all.
+        for group in range(count // GROUP + 1):
+            start, stop = group * GROUP, min((group + 1) * GROUP, count)
+            for i in range(start, stop):
+                section[i] = renumbered[min(stream[i], last)] if renumbered else stream[i]
+            for i in range(start, stop):
+                id = stream[i]
+                column = min(section[i] | -<uint32_t>(id == MISSING), width)
+                section[i] = column | -<uint32_t>((id == END) | (id == BOUNDARY))
+            for i in range(start, stop if close_gaps else start):
+                section[size] = column = section[i]
+                size += column != width
+            poll_at(group, GROUP)
+    return size if close_gaps else count
 
 
 def count_words(section, Py_ssize_t start, Py_ssize_t stop, tally):

@@ -22,7 +22,7 @@ cdef enum:
 
 cdef AsciiClasses NO_CLASSES
 
-# Whole weights are summed as integers where they fit, which takes half the cache.
+# Positive whole weights are summed as integers where they fit, which takes half the cache.
 ctypedef fused Sum:
     uint32_t
     double
@@ -53,14 +53,14 @@ cdef class WindowCounter:
     cdef object memory
     cdef void* sums  # By column, with a last for words outside the vocabulary. Zero between rows.
     cdef uint8_t* seen
-    cdef Buffer listed, taken, ranks, scratch
+    cdef Buffer lists, scratch
 
     def __init__(self, Py_ssize_t width):
         cdef Py_ssize_t room = width + 2 * OVERHANG & -64
         self.width, self.memory = width, np.zeros(9 * room, np.uint8)
         self.sums = address(self.memory, 9 * room, 1)
         self.seen = <uint8_t*>self.sums + 8 * room
-        self.listed, self.taken, self.ranks, self.scratch = Buffer(), Buffer(), Buffer(), Buffer()
+        self.lists, self.scratch = Buffer(), Buffer()
 
     def count(self, section, Py_ssize_t first, Py_ssize_t stop, earlier, bint kept):
         """Rows `first` to `stop` of a section, added to the same rows from `earlier` sections.
@@ -68,7 +68,7 @@ cdef class WindowCounter:
         Rows go in and out as the arrays of a CSR matrix: float64 data, int32 indices, int64 indptr.
         Unless they are to be `kept` for long, they lie in arrays with room to spare.
         """
-        cdef Py_ssize_t rows = stop - first, room = 1, i
+        cdef Py_ssize_t rows = stop - first, room = OVERHANG, i
         cdef const int64_t* starts = <int64_t*>address(section.starts, stop + 1, 8) + first
         cdef const uint32_t* positions = <uint32_t*>address(section.positions, starts[rows] + 1, 4)
         reach = section.window
@@ -130,26 +130,25 @@ cdef Py_ssize_t sum_row(
 ) except -1 nogil:
     """Write a row, sorted and without zeros, and return its length."""
     cdef Sum* sums = <Sum*>counter.sums
-    cdef Py_ssize_t width = counter.width, count, kept = 0, i
-    cdef Py_ssize_t room = min(row.additions, width + 4096) + OVERHANG
-    cdef int32_t* listed = <int32_t*>counter.listed.reserve(4 * room)
-    cdef Sum* taken = <Sum*>counter.taken.reserve(8 * room)
+    cdef Py_ssize_t width = counter.width, room = row.additions + OVERHANG, count, kept = 0, i
     # A busy row's columns are found sooner by a scan than by listing and sorting them.
-    cdef bint busy = 64 * row.additions > width + 4096
-    if busy:
-        add_row(counter, window, weights, row, listed, False)
-        count = list_seen(counter, listed)
-    else:
-        count = add_row(counter, window, weights, row, listed, True)
-    sums[width] = 0
+    if 16 * row.additions > width + 4096:
+        add_row(counter, window, weights, row, NULL, False)
+        count, sums[width] = list_seen(counter, columns), 0
+        for i in range(count):
+            values[i], sums[columns[i]] = sums[columns[i]], 0
+        if Sum is uint32_t:
+            return count
+        for i in range(count):
+            columns[kept], values[kept] = columns[i], values[i]
+            kept += values[i] != 0
+        return kept
+    cdef Sum* taken = <Sum*>counter.lists.reserve(24 * room)
+    cdef int32_t* listed = <int32_t*>(taken + room)
+    cdef int32_t* places = listed + room
+    count, sums[width] = add_row(counter, window, weights, row, listed, True), 0
     for i in range(count):  # A column that was listed twice gives zero the second time.
         taken[i], sums[listed[i]] = sums[listed[i]], 0
-    if busy:
-        for i in range(count):
-            columns[kept], values[kept] = listed[i], taken[i]
-            kept += taken[i] != 0
-        return kept
-    cdef int32_t* places = <int32_t*>counter.ranks.reserve(12 * room)
     cdef int32_t* unsorted = places + room
     cdef int32_t* order = unsorted + room
     for i in range(count):

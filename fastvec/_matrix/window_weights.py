@@ -54,7 +54,7 @@ class WindowRule:
     def _scales_to_counts(self) -> bool:
         if isinstance(self.weighting, str):
             return self.weighting != "harmonic" or self.size <= _WIDEST_EXACT_HARMONIC
-        return self._whole and bool((self.weighting >= 0).all())
+        return self._whole and bool((self.weighting > 0).all())
 
     def within(self, longest_document: int) -> Window:
         """The window, cut to what can matter."""

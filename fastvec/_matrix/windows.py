@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
+from math import isqrt
 from queue import SimpleQueue
 
 import numpy as np
@@ -20,7 +21,7 @@ from fastvec._tokens.analysis import Analysis
 
 SECTION_TOKENS = 1 << 23  # A token takes 8 bytes while its section is counted.
 _LARGEST_SECTION = 1 << 30
-_PAIRS_PER_TASK = 1 << 18
+_PAIRS_PER_TASK = 1 << 12  # Times the number of tasks, so that both grow with the job.
 _MOST_TASKS = 512
 _MOST_RESERVED = 1 << 26  # Entries that a matrix may be given before its size is known.
 
@@ -133,7 +134,8 @@ class WindowSums:
         """The bounds of ranges of rows that are about equal work."""
         span = max(section.window.left + section.window.right, 1)
         tokens = section.starts[-1]
-        tasks = min(tokens * span // _PAIRS_PER_TASK + 1, _MOST_TASKS)
+        pairs = int(tokens) * span
+        tasks = min(isqrt(pairs // _PAIRS_PER_TASK), pairs // (16 * _PAIRS_PER_TASK), _MOST_TASKS) or 1
         cuts = np.searchsorted(section.starts, np.arange(tasks) * (tokens // tasks))
         return sorted({*cuts.tolist(), self._width})
 
