@@ -575,7 +575,7 @@ class WordVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):
 
     def _means(self, documents: Documents, words: _Words, vectors: Floats) -> Floats:
         writer = RowWriter(Weighting(len(vectors), Tf.COUNT), np.int64)
-        counter = RowTransformer(analysis_of(self._text_reader()), words.lookup, writer, writer)
+        counter = RowTransformer(analysis_of(self._text_reader()), words.lookup, writer)
         return weighted_means(counter.transform(documents), vectors)
 
     def _row(self, words: _Words, word: object) -> int:

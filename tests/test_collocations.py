@@ -6,14 +6,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 from support import prose
 
-from fastvec import CooccurrenceVectorizer, CountVectorizer, Tokenizer, config_context
+from fastvec import CooccurrenceVectorizer, CountVectorizer, Tokenizer, collocations, config_context
 from fastvec._matrix import id_store, windows
-from fastvec.association import collocations
 
 MEASURES = ["llr", "pmi", "npmi", "t", "logdice", "count"]
 
@@ -113,6 +112,21 @@ def test_every_measure_for_any_window(by, model, documents, word, min_count):
     else:
         with pytest.raises(ValueError, match=r"empty vocabulary|lower min_count|not in the vocab"):
             collocations(map(" ".join, documents), model, **options)
+
+
+@pytest.mark.parametrize("by", MEASURES)
+@given(model=models, sentences=corpora, word=words)
+def test_a_boundary_parts_words_as_the_end_of_a_document_does(by, model, sentences, word):
+    assume(expected := by_loop(sentences, model, word, by, 1))
+    model.set_params(tokenizer=Tokenizer(boundaries=".?"))
+    text = "?. ".join(map(" ".join, sentences))
+    assert_as_loop(collocations([text], model, word=word, by=by, n=None, min_count=1), expected)
+
+
+def test_the_result_goes_straight_into_phrases():
+    documents = ["New York is big", "in new york", "York, new and old"]
+    found = collocations(documents, CooccurrenceVectorizer(1), min_count=3)
+    assert Tokenizer(phrases=found)("York New York") == ["york", "new_york"]
 
 
 @pytest.mark.parametrize("direction", ["both", "left", "right"])

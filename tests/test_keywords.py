@@ -10,8 +10,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.stats import chi2_contingency
 from support import prose
 
-from fastvec import CountVectorizer, HashingVectorizer, TfidfVectorizer
-from fastvec.association import keywords
+from fastvec import CountVectorizer, HashingVectorizer, TfidfVectorizer, keywords
 
 TERMS = ["d", "a", "c", "b"]
 NAMED = CountVectorizer(vocabulary=TERMS)

@@ -132,17 +132,17 @@ cdef Py_ssize_t sum_row(
     cdef Sum* sums = <Sum*>counter.sums
     cdef Py_ssize_t width = counter.width, room = row.additions + OVERHANG, count, kept = 0, i
     # A busy row's columns are found sooner by a scan than by listing and sorting them.
-    if 16 * row.additions > width + 4096:
+    if 64 * row.additions > width + 4096:
         add_row(counter, window, weights, row, NULL, False)
         count, sums[width] = list_seen(counter, columns), 0
         for i in range(count):
             values[i], sums[columns[i]] = sums[columns[i]], 0
-        if Sum is uint32_t:
-            return count
-        for i in range(count):
-            columns[kept], values[kept] = columns[i], values[i]
-            kept += values[i] != 0
-        return kept
+        if Sum is double:  # These weights may be zero, or cancel out.
+            for i in range(count):
+                columns[kept], values[kept] = columns[i], values[i]
+                kept += values[i] != 0
+            count = kept
+        return count
     cdef Sum* taken = <Sum*>counter.lists.reserve(24 * room)
     cdef int32_t* listed = <int32_t*>(taken + room)
     cdef int32_t* places = listed + room

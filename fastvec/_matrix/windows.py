@@ -135,7 +135,9 @@ class WindowSums:
         span = max(section.window.left + section.window.right, 1)
         tokens = section.starts[-1]
         pairs = int(tokens) * span
-        tasks = min(isqrt(pairs // _PAIRS_PER_TASK), pairs // (16 * _PAIRS_PER_TASK), _MOST_TASKS) or 1
+        tasks = (
+            min(isqrt(pairs // _PAIRS_PER_TASK), pairs // (16 * _PAIRS_PER_TASK), _MOST_TASKS) or 1
+        )
         cuts = np.searchsorted(section.starts, np.arange(tasks) * (tokens // tasks))
         return sorted({*cuts.tolist(), self._width})
 
@@ -149,11 +151,11 @@ class WindowTransformer:
 
     def transform(self, documents: Iterable[object]) -> Matrix:
         with ThreadPool() as pool:
-            streams = self._streams(pool, self.analysis.chunks(documents))
+            streams = self._streams(pool, self.analysis.chunks(documents, segments=True))
             return count_windows(pool, streams, self._rule, self._width)
 
     def batches(self, documents: Iterable[object]) -> Iterator[Matrix]:
-        return self._batches(self.analysis.chunks(documents))
+        return self._batches(self.analysis.chunks(documents, segments=True))
 
     def _batches(self, chunks: Iterable[Chunk]) -> Iterator[Matrix]:
         with ThreadPool() as pool:

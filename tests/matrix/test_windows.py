@@ -7,8 +7,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
+from sklearn.base import clone
 from support import assert_identical, assert_well_formed, prose
 
 from fastvec import CooccurrenceVectorizer, Tokenizer, config_context
@@ -205,3 +206,29 @@ def test_a_full_disk_is_named_and_changes_nothing(spills):
     with pytest.raises(OSError, match=r"No space left.*TMPDIR"):
         model.fit_transform(prose(3000))
     assert model.vocabulary_ == {"a": 0, "b": 1}
+
+
+@pytest.mark.parametrize("stemmer", [None, str.lower])
+@pytest.mark.parametrize("pattern", [None, r"\w+|never"])
+@given(model=models(), texts=st.lists(st.text("aabbcdé.!", max_size=30), min_size=1, max_size=4))
+def test_no_window_crosses_a_boundary(pattern, stemmer, model, texts):
+    sentences = [list(part) for text in texts for part in text.replace("!", ".").split(".")]
+    assume(words := words_by_loop(sentences, model))
+    tokenizer = Tokenizer(pattern, stop_words=model.stop_words, stemmer=stemmer, boundaries=".!")
+    counter = clone(model).set_params(stop_words=None, tokenizer=tokenizer)
+    documents = [" ".join(text) for text in texts]
+    assert_as_loop(counter.fit_transform(documents), sentences, words, model)
+    assert_as_loop(counter.transform(documents), sentences, words, model)
+
+
+@pytest.mark.parametrize("close_gaps", [False, True])
+def test_a_document_that_is_cut_for_the_threads_keeps_every_pair(close_gaps, monkeypatch):
+    monkeypatch.setattr(windows, "SECTION_TOKENS", 100_000)
+    text = " ".join(prose(3000) * 8)
+    options = {"min_count": 50, "close_gaps": close_gaps, "lowercase": False, "normalize": None}
+    whole = CooccurrenceVectorizer(analyzer="tokens", **options).fit_transform([text.split()])
+    model = CooccurrenceVectorizer(token_pattern=r"\S+", **options)
+    assert_identical(model.fit_transform([text]), whole)
+    batches = list(model.transform_batches([text]))
+    assert len(batches) > 1
+    assert_identical(sum(batches), whole)
