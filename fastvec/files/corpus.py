@@ -56,7 +56,7 @@ class Corpus(BlockSource):
         return Corpus(sources, self._options)
 
     def format_of(self, source: Source) -> str:
-        """How one of `sources` is read: one of `FORMATS`."""
+        """How one of `sources` is read: one of `FORMATS`. A marker counts as a table."""
         return self._formats.get(source, "csv")
 
     def blocks(self) -> Generator[Any, None, None]:

@@ -135,11 +135,11 @@ class DelimitedTable(TextTable):
         self, data: bytearray, quoting: str, line: int, most_open: int
     ) -> tuple[_Records, bytearray]:
         """The whole records in `data`, and the rest, which may be `most_open` bytes long."""
-        delimiter, is_wide = self._header.delimiter, len(self.names) > 1
-        if not (is_wide and delimiter.isascii()):
+        written = used = self._header.delimiter
+        if len(self.names) == 1 or not written.isascii():
             # pyarrow needs an ASCII delimiter, even for one column, where a comma is text.
-            delimiter = chr(next((byte for byte in _SPARE_DELIMITERS if byte not in data), 31))
-        written, used = (self._header.delimiter if is_wide else delimiter), delimiter
+            used = chr(next((byte for byte in _SPARE_DELIMITERS if byte not in data), 31))
+            written = used if len(self.names) == 1 else written
         if written != used:
             data = data.replace(written.encode(), used.encode())
         quote = 0 if quoting == "none" else ord(self._quote)
@@ -162,9 +162,10 @@ class DelimitedTable(TextTable):
             order = np.insert(np.arange(len(table)), places, added)
             table = self._arrow.concat_tables([table, more]).take(order)
         if block.fault_line:
+            quote = "a double quote" if self._quote == '"' else "a quote"
             raise self._broken(
                 block.fault_line,
-                "a cell starts with a double quote but does not end with one. If quotes are "
+                f"a cell starts with {quote} but does not end with one. If quotes are "
                 f"ordinary text in this file, give {option('quoting', 'none')}",
             )
         cells = table.columns
@@ -220,9 +221,8 @@ class DelimitedTable(TextTable):
     def _wrong_width(self, block: _Records, row: Any) -> _BrokenRow:
         # pyarrow numbers records, which is not what an editor shows once a cell has a line break.
         data = block.scan.records.tobytes()
-        line = block.first_line + data.count(
-            b"\n", 0, max(data.find(f"\n{row.text}\n".encode()), 0)
-        )
+        start = max(data.find(f"\n{row.text}\n".encode()), 0)
+        line = block.first_line + data.count(b"\n", 0, start)
         if row.actual_columns < row.expected_columns:
             return self._broken(line, "this row has too few cells")
         return self._broken(

@@ -31,8 +31,10 @@ def choose_formats(sources: Sequence[Source], options: Options) -> dict[Source, 
         files = list(group)
         if options.format not in (None, *TABLE_FORMATS):
             formats |= dict.fromkeys(files, options.format)
-        elif folder is None or options.format or options.wants_table or _are_tables(files, folder):
+        elif options.format or options.wants_table or (folder and _are_tables(files, folder)):
             formats |= {file: _format(file, options) for file in files if not file.is_marker}
+        elif folder is None:
+            formats |= {file: _format(file, options) for file in files}
         else:
             formats |= dict.fromkeys(files, "whole")
     return formats

@@ -105,7 +105,7 @@ def find_header(head: str, source: Source, options: Options) -> Record | None:
             f"give the header's line, as in {option('header_line', doubt.line)}."
             f"{quote_advice(head, options)}"
         )
-    return header
+    return header if header.width > 1 else header._replace(delimiter=delimiters[0])
 
 
 def quote_advice(head: str, options: Options) -> str:

@@ -18,7 +18,6 @@ from fastvec.files.messages import option
 from fastvec.files.table import SAMPLE_ROWS, Cells, Path, Rows, TextTable, nested_cells
 from fastvec.files.text import Lines
 
-_BATCH_RECORDS = 1000
 _MOST_FIELDS = 200  # pyarrow stores a cell for each field in each record, present or not.
 _ACROSS_LINES = re.compile(r"\s*(\[|\{\s*\n)")
 
@@ -63,9 +62,7 @@ class JsonTable(TextTable):
             types = self._types(paths, as_text, others)
             batches = self._map(parse, self._text())
         else:
-            records = self._records()
-            lists = iter(lambda: list(islice(records, _BATCH_RECORDS)), [])
-            batches = (self._cells(batch, paths, as_text, others) for batch in lists)
+            batches = (self._cells(list(b), paths, as_text, others) for b in self._record_blocks())
         for batch in batches:
             yield {self._column(path): cells for path, cells in batch.items()}
 
@@ -78,9 +75,12 @@ class JsonTable(TextTable):
         return self._sampled
 
     def _records(self) -> Iterator[Record]:
+        return chain.from_iterable(self._record_blocks())
+
+    def _record_blocks(self) -> Iterator[Iterable[Record]]:
         name = self._source.name
         if self._is_on_lines:
-            return chain.from_iterable(records_on_lines(lines, name) for lines in self._text())
+            return (records_on_lines(lines, name) for lines in self._text())
         return records_across_lines(self._text(whole_lines=False), name, is_array=self._is_array)
 
     def _learn_keys(self, records: Iterable[Record]) -> None:

@@ -31,8 +31,10 @@ def records_on_lines(lines: Lines, name: str) -> Iterator[Record]:
             yield Record(number, value)
 
 
-def records_across_lines(blocks: Iterable[Lines], name: str, *, is_array: bool) -> Iterator[Record]:
-    """The items of one array, or else values one after another. A block may end at any comma."""
+def records_across_lines(
+    blocks: Iterable[Lines], name: str, *, is_array: bool
+) -> Iterator[list[Record]]:
+    """Each block's items of one array, or else values in a row. A block may end at any comma."""
     text, line, held = "", 1, 0
     expected = "[" if is_array else "value"
     for block in chain(blocks, [None]):
@@ -40,7 +42,7 @@ def records_across_lines(blocks: Iterable[Lines], name: str, *, is_array: bool) 
             text += block.data.decode()
             if len(text) < 2 * held:  # A long record is parsed few times.
                 continue
-        start = end = 0
+        records, start, end = [], 0, 0
         try:
             while (end := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
                 line, start = line + text.count("\n", start, end), end
@@ -49,7 +51,7 @@ def records_across_lines(blocks: Iterable[Lines], name: str, *, is_array: bool) 
                 elif expected == "value":
                     value, end = _decode(text, start)
                     expected = "," if is_array else "value"
-                    yield Record(line, value)
+                    records.append(Record(line, value))
                 elif text[start] == expected:
                     expected, end = "value", start + 1
                 else:
@@ -64,6 +66,7 @@ def records_across_lines(blocks: Iterable[Lines], name: str, *, is_array: bool) 
                 raise _invalid(name, line, fault, error) from None
         line, text = line + text.count("\n", start, end), text[end:]
         held = len(text)
+        yield records
 
 
 def _invalid(name: str, line: int, fault: str, error: Exception) -> ValueError:

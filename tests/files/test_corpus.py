@@ -62,6 +62,12 @@ def test_a_pattern_is_its_matches_in_order_unless_a_file_has_that_name(write, pa
     assert list(read_documents(pattern)) == texts
 
 
+def test_a_name_like_a_markers_is_passed_over_only_among_tables(write):
+    write("in/_draft", "a")
+    assert list(read_documents("in")) == list(read_documents("in/*")) == ["a"]
+    assert list(read_documents("in/*", "text")) == []
+
+
 def test_outputs_are_left_out_before_the_format_is_decided(write):
     write("in/a.txt", "a")
     output = write("in/out.terms.json", '["some", "terms"]')

@@ -93,6 +93,7 @@ def test_what_the_csv_module_writes_is_read_back(
         ("a.tsv", 'id\ttext\n1\t"a ""b"""\n', ['a "b"']),
         ("a.csv", "when,ok,price,text\n2020-01-02,True,1.5,a\n2020-01-03,False,,b\n", ["a", "b"]),
         ("a.csv", "price;text\n1,5;a\n", ["a"]),
+        ("a.csv", 'text\na, b|c\n"d\ne"\n', ["a, b|c", "d\ne"]),
         ("a.csv", "text\n", []),
         ("a.csv", "id,title,text\n", []),
         ("a.csv", "", []),
