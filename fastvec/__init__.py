@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from fastvec.association import keywords as keywords
     from fastvec.association import ppmi as ppmi
     from fastvec.bm25 import BM25Vectorizer as BM25Vectorizer
+    from fastvec.cleaner import Cleaner as Cleaner
     from fastvec.cooccurrence import CooccurrenceVectorizer as CooccurrenceVectorizer
     from fastvec.count import CountVectorizer as CountVectorizer
     from fastvec.exports import save_glove as save_glove
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
 # Names load on first use, because scikit-learn takes a second to import and `--help` needs none.
 _HOMES = {
     "BM25Vectorizer": "fastvec.bm25",
+    "Cleaner": "fastvec.cleaner",
     "CooccurrenceVectorizer": "fastvec.cooccurrence",
     "CountVectorizer": "fastvec.count",
     "ENGLISH_STOP_WORDS": "sklearn.feature_extraction.text",
