@@ -110,9 +110,6 @@ class PythonSteps:
             raise
 
 
-preparer = PythonSteps  # Until planning.py has the new name.
-
-
 def _is_ours(step: Step) -> bool:
     """Whether a step is this package's or Python's, and so too quick to send to another process."""
     module = getattr(step, "__module__", None) or ""
