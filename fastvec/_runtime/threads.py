@@ -179,7 +179,7 @@ class _Job:
             if not isinstance(error, Exception) and this_thread.worker is None:
                 raise  # Ctrl-C does not wait its turn.
         finally:
-            self.task = None
+            del self.task, self.series  # An idle thread keeps its last job, but not these.
             unfinished.discard(self)
             self.done.release()
 

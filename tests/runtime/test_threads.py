@@ -1,6 +1,7 @@
 import _thread
 import threading
 import time
+import weakref
 from itertools import count, islice
 from types import SimpleNamespace
 
@@ -73,6 +74,19 @@ def test_reading_ahead_has_a_budget_in_bytes():
         for result in pool.map(id, tasks()):
             done.append(result)
     assert max(ahead) == 4
+
+
+def test_an_idle_thread_keeps_nothing_of_its_last_task():
+    class Work:
+        def __call__(self, _):
+            together.wait()
+
+    together, work = threading.Barrier(4, timeout=PATIENCE), Work()
+    kept = weakref.ref(work)
+    with ThreadPool() as pool:
+        pool.run(work, range(4))
+        del work
+        assert kept() is None
 
 
 def test_little_work_gets_few_threads():
