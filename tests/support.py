@@ -11,6 +11,7 @@ from functools import cache
 from itertools import accumulate, pairwise
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from sklearn.feature_extraction import text as sklearn_text
 
@@ -188,3 +189,12 @@ def no_thread_left_over():
             return
         time.sleep(0.01)
     raise AssertionError("A thread outlived its call.")
+
+
+def skip_without_packages(example):
+    """Skip where an example needs a package that has no wheel on some platform."""
+    if 'stemmer="' in example:
+        pytest.importorskip("Stemmer")
+    for module in ("distributed", "gensim", "onnxruntime", "polars"):
+        if module in example:
+            pytest.importorskip(module)

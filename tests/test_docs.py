@@ -12,6 +12,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from support import skip_without_packages
 
 from fastvec import config_context
 
@@ -30,6 +31,7 @@ def run_page(page, namespace):
     assert len(blocks) == text.count("```python"), "A block is not closed."
     for block in blocks:
         source, line = textwrap.dedent(block[2]), text.count("\n", 0, block.start(2))
+        skip_without_packages(source)
         if source.startswith(">>>"):
             session = doctest.DocTestParser().get_doctest(source, {}, page.name, str(page), line)
             session.globs = namespace

@@ -6,6 +6,7 @@ import re
 
 import matplotlib.pyplot as plt
 import pytest
+from support import skip_without_packages
 
 import fastvec
 import fastvec.dask
@@ -48,6 +49,7 @@ def test_the_example_runs(thing, tmp_path, monkeypatch):
     assert "Examples\n--------" in text
     assert "+SKIP" not in text
     session = doctest.DocTestParser().get_doctest(text, {}, THINGS[thing], None, 0)
+    skip_without_packages("".join(example.source for example in session.examples))
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
     with fastvec.config_context():
         result = runner.run(session)
