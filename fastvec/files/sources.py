@@ -52,7 +52,8 @@ class Source:
     def extension(self) -> str:
         """In lower case, and under any compression: ".csv" for "A.CSV.gz"."""
         name = self.name.lower()
-        return os.path.splitext(name.rpartition(".")[0] if self.is_compressed else name)[1]
+        _, dot, end = (name.rpartition(".")[0] if self.is_compressed else name).rpartition(".")
+        return dot + end if dot and end.isalnum() else ""
 
     @property
     def is_marker(self) -> bool:

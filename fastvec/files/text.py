@@ -117,18 +117,18 @@ def read_lines(source: Source, options: Options) -> NumberedBlocks:
 
 def read_paragraphs(source: Source, options: Options) -> NumberedBlocks:
     """A document for each run of lines that are not blank."""
-    held, first_line = bytearray(), 1
+    held, line, open_bytes = bytearray(), 1, 0
     with closing(read_text(source, options)) as text:
         for lines in text:
-            starts, ends = lines.bounds()
-            blanks = np.flatnonzero(blank_lines(lines.data, starts, ends))
-            cut = ends[blanks[-1]] + 1 if len(blanks) else 0
-            if cut:
-                held += lines.data[:cut]
-                yield _paragraphs(held, first_line)
-                held, first_line = bytearray(), lines.numbers[blanks[-1]] + 1
-            held += lines.data[cut:]
-    yield _paragraphs(held, first_line)
+            held += lines.data
+            if len(held) < 2 * open_bytes:  # A long paragraph is searched few times.
+                continue
+            (_, starts, ends), numbers = _paragraphs(held, line)
+            if len(numbers):  # The last one may go on in the next block.
+                yield Utf8Block(held, starts[:-1], ends[:-1]), numbers[:-1]
+                held, line = held[starts[-1] :], numbers[-1]
+            open_bytes = len(held)
+    yield _paragraphs(held, line)
 
 
 def decode_whole(source: Source, data: bytes, options: Options) -> str:
