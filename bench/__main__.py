@@ -3,11 +3,26 @@
 import sys
 from collections.abc import Sequence
 
-from bench import containers, findings, quality, runner, serial, sweep, tools, workloads
+from bench import (
+    containers,
+    files,
+    findings,
+    models,
+    parallel,
+    quality,
+    runner,
+    serial,
+    sweep,
+    tools,
+    workloads,
+)
 
 TABLES: dict[str, Sequence[runner.Workload]] = {
     "speed": workloads.SPEED,
     "findings": findings.FINDINGS,
+    "parallel": parallel.PARALLEL,
+    "models": models.MODELS,
+    "files": files.FILES,
     "containers": containers.CONTAINERS,
     "tools": tools.TOOLS,
     "quality": quality.QUALITY,
