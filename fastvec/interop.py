@@ -5,7 +5,6 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from fastvec._estimator.interim import as_default
 from fastvec._estimator.learning import set_state
 from fastvec._estimator.sklearn_private import fitted_weighting
 from fastvec._estimator.state import FittedState, Status
@@ -13,6 +12,7 @@ from fastvec._estimator.to_sklearn import CARRIED, own_parameters, refuse_replac
 from fastvec._matrix.idf import Weights, as_idf
 from fastvec._terms.table import TermTable
 from fastvec._terms.vocabulary import Vocabulary, in_column_order
+from fastvec._tokens.patterns import as_default
 from fastvec.count import CountVectorizer
 from fastvec.hashing import HashingVectorizer
 from fastvec.tfidf import TfidfVectorizer

@@ -115,7 +115,7 @@ class LearningVectorizer(TextVectorizer):
         """
         state, settings = self._state, self._settings()
         fixed = state.resume(settings)
-        if state.status is Status.EMPTY or self._plan is None:
+        if state.status is Status.EMPTY or self._cache().plan is None:
             self._check_parameters()
         if fixed is None:
             fixed = self._fixed_terms()
@@ -362,14 +362,15 @@ def fitted_state(vectorizer: LearningVectorizer, columns: Columns) -> FittedStat
 
 def set_state(vectorizer: LearningVectorizer, state: FittedState) -> None:
     """Make `state` what a vectorizer has learned, in one step that Ctrl-C cannot cut in two."""
+    vectorizer._cache().ready = None  # So that the old columns are freed.
     fixed = vectorizer.vocabulary is not None
-    vectorizer.__dict__.update(_state=state, _ready=None, fixed_vocabulary_=fixed)
+    vectorizer.__dict__.update(_state=state, fixed_vocabulary_=fixed)
 
 
 def with_state(vectorizer: Learner, state: FittedState) -> Learner:
     """A shallow copy of a vectorizer that has `state` in place of its own."""
     twin = object.__new__(type(vectorizer))
-    twin.__dict__.update(vectorizer.__dict__, _state=state, _plan=None, _ready=None)
+    twin.__dict__.update(vectorizer.__dict__, _state=state, _prepared=None)
     return twin
 
 

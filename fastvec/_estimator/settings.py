@@ -65,7 +65,7 @@ def _comparable(name: str, value: Any, identify: Callable[[object], object]) -> 
         return frozenset(value) if name == "stop_words" else list(value)
     if isinstance(value, set | frozenset):
         return frozenset(value)
-    if isinstance(value, Storable) or type(value).__name__ == "Tokenizer":
+    if isinstance(value, Storable):
         inner = value.get_params(deep=False).items()
         return type(value), {key: _comparable(key, item, identify) for key, item in inner}
     return dict(value) if isinstance(value, Mapping) and not callable(value) else identify(value)

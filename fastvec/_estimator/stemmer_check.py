@@ -11,7 +11,8 @@ from importlib import metadata
 import numpy as np
 
 from fastvec._estimator.packing import Arrays, Record, UnreadableError, field
-from fastvec._tokens.token_rules import NativeTokenizer, word_stemmer
+from fastvec._tokens.stemming import Stemmer
+from fastvec._tokens.token_rules import NativeTokenizer
 
 _SAMPLE_SIZE = 1000
 
@@ -21,7 +22,7 @@ def describe_stemmer(model: object, arrays: Arrays) -> Record | None:
     if (language := _language(model)) is None or (version := _installed_version()) is None:
         return None
     try:
-        stem = word_stemmer(language)
+        stem = Stemmer(language)
     except (ValueError, ImportError):  # The first use of the model will say what is wrong.
         return None
     stems = " ".join(stem(_sample_words(arrays)))

@@ -3,7 +3,6 @@
 from typing import Any, ClassVar
 
 from fastvec._estimator import old_pickles
-from fastvec._estimator.interim import as_default
 from fastvec._estimator.packing import (
     VERSION,
     Arrays,
@@ -14,7 +13,7 @@ from fastvec._estimator.packing import (
 )
 from fastvec._estimator.sklearn_private import CheckedEstimator
 from fastvec._estimator.stemmer_check import check_stemmer, describe_stemmer
-from fastvec._tokens.patterns import DefaultPattern
+from fastvec._tokens.patterns import DefaultPattern, as_default
 
 PACKED = "_fastvec"  # The key under which a pickle holds what `save` would write.
 _PATTERNS = ("token_pattern", "pattern")

@@ -47,16 +47,26 @@ class _Ready(NamedTuple):
     transformer: Transformer
 
 
+class _Cache:
+    """What calls prepare and later ones reuse. A copy is empty, however a subclass pickles it."""
+
+    plan: Plan | None = None
+    ready: _Ready | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Cache, ()
+
+
 class TextVectorizer(AnalyzerMixin, Storable):
     """Keeps the plan and the transformer, which a subclass makes, until something changes."""
 
-    _transient: ClassVar[tuple[str, ...]] = ("_plan", "_ready", "_stop_words_id")
-    _plan: Plan | None = None
-    _ready: _Ready | None = None
+    _transient: ClassVar[tuple[str, ...]] = ("_prepared", "_stop_words_id")
+    _prepared: _Cache | None = None
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
-        if name[0] != "_" or name in OVERRIDABLE:
+        is_used = self._prepared is not None or "_state" in self.__dict__
+        if is_used and (name[0] != "_" or name in OVERRIDABLE):
             self._parameter_was_set(name)
 
     def transform_batches(self, raw_documents: Documents) -> Iterator[Matrix]:
@@ -105,11 +115,16 @@ class TextVectorizer(AnalyzerMixin, Storable):
         return to_sklearn(self, self._columns_if_fitted())
 
     def _parameter_was_set(self, name: str) -> None:
-        self.__dict__.pop("_plan", None)
-        self.__dict__.pop("_ready", None)
+        self._prepared = None
+
+    def _cache(self) -> _Cache:
+        if (cache := self._prepared) is None:
+            self._prepared = cache = _Cache()
+        return cache
 
     def _analysis(self) -> Analysis:
-        plan = self._plan
+        cache = self._cache()
+        plan = cache.plan
         if plan is None or not plan.holds():
             shortest, longest = self.ngram_range
             if shortest > longest:  # In scikit-learn's words, for code that matches on them.
@@ -118,20 +133,20 @@ class TextVectorizer(AnalyzerMixin, Storable):
                     "lower boundary larger than the upper boundary."
                 )
             plan = Plan(self, self._overridden(), self._leaves_gaps)
-            self._plan = plan if plan.reusable else None
+            cache.plan = plan if plan.reusable else None
         return plan.analysis
 
     def _transformer(self) -> Any:
-        columns = self._columns()
-        analysis, ready = self._analysis(), self._ready
+        cache, columns = self._cache(), self._columns()
+        analysis, ready = self._analysis(), cache.ready
         if ready is not None and ready.columns is columns:
             if ready.analysis is analysis:
                 return ready.transformer
-            if self._plan is None and ready.analysis == analysis:  # Only overrides were built anew.
+            if cache.plan is None and ready.analysis == analysis:  # Only overrides were built anew.
                 transformer = copy(ready.transformer)
                 transformer.analysis = analysis
                 return transformer
-        self._ready = ready = _Ready(analysis, columns, self._make_transformer(analysis, columns))
+        cache.ready = ready = _Ready(analysis, columns, self._make_transformer(analysis, columns))
         return ready.transformer
 
     def _columns(self) -> FittedColumns | None:

@@ -1,7 +1,6 @@
 """What a saved model holds: its class, its parameters, what it learned, and models inside it."""
 
 import fastvec
-from fastvec._estimator.interim import lend_hooks
 from fastvec._estimator.packing import Arrays, Record, damaged, field, require
 from fastvec._estimator.planning import OVERRIDABLE
 from fastvec._estimator.storable import Storable, pack, unpack
@@ -78,8 +77,6 @@ def split_off(arrays: Arrays, prefix: str) -> Arrays:
 
 def _public_class(name: str) -> type[Storable] | None:
     kind = getattr(fastvec, name) if name in fastvec.__all__ else None
-    if name == "Tokenizer" and not issubclass(getattr(fastvec, name), Storable):
-        return lend_hooks(getattr(fastvec, name))
     return kind if isinstance(kind, type) and issubclass(kind, Storable) else None
 
 

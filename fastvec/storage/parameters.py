@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastvec._estimator.interim import as_default
 from fastvec._estimator.packing import damaged, field, require
-from fastvec._tokens.patterns import DefaultPattern
+from fastvec._tokens.patterns import DefaultPattern, as_default
 from fastvec.storage.archive import canonical_json
 
 _PLAIN = frozenset({type(None), bool, int, str})

@@ -22,9 +22,9 @@ from fastvec import BM25Vectorizer, CooccurrenceVectorizer, TfidfVectorizer
 
 for kind in BM25Vectorizer, CooccurrenceVectorizer, TfidfVectorizer:
     assert kind(stop_words=["old"]).fit(["old red fox"]).vocabulary_ == {"fox": 0, "red": 1}
-for model, name in (BM25Vectorizer(b=2), "b"), (CooccurrenceVectorizer(direction="up"), "direction"):
+for kind, name, value in (BM25Vectorizer, "b", 2), (CooccurrenceVectorizer, "direction", "up"):
     with pytest.raises(ValueError, match=f"^{name} "):
-        model.fit(["red fox"])
+        kind(**{name: value}).fit(["red fox"])
 """
 
 

@@ -149,8 +149,8 @@ class UsesItsMethod(CountVectorizer):
 )
 def test_a_subclass_pickles_whole(model):
     model = clone(model).fit(DOCUMENTS)
-    model.transform(DOCUMENTS)
     model.note = "mine"
+    model.transform(DOCUMENTS)
     again = pickle.loads(pickle.dumps(model))
     assert again.note == "mine"
     assert_same_results(results(again), results(model))
