@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike
+from sklearn.utils import Tags
 
 from fastvec._estimator.learning import LearningVectorizer, fitted_state, rules_of, set_state
 from fastvec._estimator.sklearn_private import Interval, StrOptions
@@ -230,7 +231,7 @@ class CooccurrenceVectorizer(LearningVectorizer):
         """
         return self._transformer().transform(raw_documents)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
@@ -242,7 +243,7 @@ class CooccurrenceVectorizer(LearningVectorizer):
         self._rule()
         super()._check_settings()
 
-    def _fixed_terms(self) -> TermTable | None:  # type: ignore[override]
+    def _fixed_terms(self) -> TermTable | None:
         terms = super()._fixed_terms()
         if terms is not None and (problem := describe_unreachable(self, terms)):
             warnings.warn(problem, stacklevel=2)
@@ -265,7 +266,7 @@ class CooccurrenceVectorizer(LearningVectorizer):
 
     def _transformer(self) -> Any:
         if not isinstance(self.weighting, str):
-            self._ready = None  # A sequence of weights can change in place.
+            self._cache().ready = None  # A sequence of weights can change in place.
         return super()._transformer()
 
     def _make_transformer(self, analysis: Analysis, columns: FittedColumns) -> WindowTransformer:

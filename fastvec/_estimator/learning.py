@@ -245,8 +245,7 @@ class LearningVectorizer(TextVectorizer):
 
     def _parameter_was_set(self, name: str) -> None:
         super()._parameter_was_set(name)
-        # It may bear on pruning or on the weights. A name such as `idf_` is no parameter.
-        if "_state" in self.__dict__ and name[-1] != "_":
+        if name in self._parameter_constraints:  # It may bear on pruning or on the weights.
             self._state.forget_columns()
 
     def _check_parameters(self) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum
 from typing import NamedTuple
 
@@ -185,6 +186,8 @@ class FittedState:
     def pack(self, arrays: Arrays, settings: Settings) -> Record:
         """The plain form: a record, and additions to `arrays`."""
         with self._lock:
+            with suppress(ValueError, TypeError):  # An edit may be half done.
+                self._apply_edits()
             vocabulary, weights, running = self.vocabulary, self.weights, self._running
             changed = self._changed_setting(settings)
             if weights is not None and weights.idf is not None:
@@ -219,6 +222,8 @@ class FittedState:
             weights = Weights(take(arrays, "idf", "f", width) if "idf" in arrays else None, entry)
         if (entry := field(record, "running", dict, None)) is not None:
             fixed, running = field(entry, "fixed", bool), _unpack_running(entry, counts, arrays)
+        counted = running or counts or (vocabulary and vocabulary.edited)
+        require(counted or status is not Status.COMPLETE, "the counts are missing")
         return cls(
             status,
             vocabulary,
@@ -268,7 +273,7 @@ class FittedState:
 
 
 def _pack_vocabulary(vocabulary: Vocabulary, arrays: Arrays) -> Record:
-    if vocabulary.edited:  # Only in a pickle, which has to keep even a dict that makes no sense.
+    if vocabulary.edited:  # Only in a pickle, which keeps even a dict that is not yet valid.
         return {"edited": vocabulary.mapping().copy()}
     pack_terms(vocabulary.terms, arrays, "vocabulary")
     return {"counts": vocabulary.counts and pack_counts(vocabulary.counts, arrays, "vocabulary")}

@@ -135,7 +135,7 @@ def _patched(terms: TermTable, mapping: WatchedDict, edits: list[Any]) -> TermTa
     vacant = sorted(column for column in (*freed, *range(before, size)) if column < size)
     if sorted(placed.values()) != vacant or size != before - len(freed) + len(placed):
         return None
-    joined = terms.select(np.arange(before, dtype=np.uint32))
+    joined = terms.copy(len(placed))
     joined.extend(sorted(placed, key=placed.__getitem__))
     if not freed:
         return joined

@@ -2,10 +2,13 @@
 
 import copy
 import gc
+import os
 import pickle
 import pydoc
+import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -250,3 +253,25 @@ def test_a_count_that_is_not_in_the_result_need_not_fit():
         (HashingVectorizer(n_features=1, norm=None), [1, -1]),  # Signs cancel.
     ]:
         assert model.set_params(dtype=np.int8).fit_transform(documents).data.tolist() == expected
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),
+    reason="needs Linux's counters, and the ordinary allocator",
+)
+@pytest.mark.parametrize(
+    "model",
+    [TfidfVectorizer(), HashingVectorizer(ngram_range=(1, 2))],
+    ids=lambda model: type(model).__name__,
+)
+def test_many_small_models_do_not_grow_as_they_serve(model):
+    def resident_after(documents):
+        for each in models:
+            for document in documents:
+                each.transform([document])
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    documents = prose(1000)
+    models = [clone(model).fit(documents[:20]) for _ in range(20)]
+    warm = resident_after([max(documents, key=len)])
+    assert resident_after(documents) - warm < len(models) * 300_000

@@ -145,6 +145,7 @@ def test_the_vocabulary_parameter_is_never_edited():
 
 def test_term_counts_hold_until_the_terms_change(model):
     model.vocabulary_.setdefault("aa")
+    assert pickle.loads(pickle.dumps(model)).term_counts_.tolist() == [1, 1]
     assert model.term_counts_.tolist() == [1, 1]
     model.vocabulary_["new"] = 2
     assert not hasattr(model, "term_counts_")

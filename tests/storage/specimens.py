@@ -84,6 +84,15 @@ def specimens():
         "pipeline": make_pipeline(BM25Vectorizer(tokenizer=stemming)).fit(DOCUMENTS),
         "exported": CountVectorizer(tokenizer=stemming).fit(DOCUMENTS).to_sklearn(),
     }.items()
+    if not hasattr(fastvec, "SearchIndex"):  # The rest came with format version 2.
+        return
+    cleaner = fastvec.Cleaner(remove=["numbers"], lowercase="turkish")
+    phrasing = Tokenizer(stop_words="english", boundaries=".", phrases=[("red", "fox")])
+    yield "cleaner", cleaner
+    yield "phrases", CooccurrenceVectorizer(preprocessor=cleaner, tokenizer=phrasing).fit(DOCUMENTS)
+    yield "index", fastvec.SearchIndex().fit(DOCUMENTS)
+    yield "index_cosine", fastvec.SearchIndex(TfidfVectorizer(tokenizer=stemming)).fit(DOCUMENTS)
+    yield "index_unfitted", fastvec.SearchIndex(HashingVectorizer())
 
 
 def results(model):

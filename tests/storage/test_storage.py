@@ -18,6 +18,7 @@ from fastvec import (
     load,
     save,
 )
+from fastvec.storage import read_model, write_model
 from fastvec.storage.archive import Archive, read_archive, write_archive
 
 DOCUMENTS = ["the red fox met the hen", "a café, incomprehensibilities", "the hen and the red café"]
@@ -118,6 +119,22 @@ def test_parameters_keep_their_types(name, value, path):
     back = getattr(reloaded(CountVectorizer(**{name: value}), path), name)
     assert type(back) is type(value)
     assert np.all(back == value)
+
+
+def test_a_named_stop_list_is_saved_as_its_words(path, monkeypatch):
+    monkeypatch.setattr(fastvec.tokenizer, "stop_list", lambda language: ["der", "und"])
+    model = HashingVectorizer(tokenizer=Tokenizer(stop_words="german"))
+    save(model, path)
+    pickled = pickle.dumps(model)
+    monkeypatch.setattr(fastvec.tokenizer, "stop_list", lambda language: ["hund"])
+    for again in (load(path), pickle.loads(pickled)):
+        assert again.build_analyzer()("der Hund und die Katze") == ["hund", "die", "katze"]
+
+
+def test_attachments_come_back_and_load_passes_over_them(path):
+    write_model(CountVectorizer().fit(["aa"]), path, {"ids": b"007", "none": b""})
+    assert read_model(path).attachments == {"ids": b"007", "none": b""}
+    assert load(path).vocabulary_ == {"aa": 0}
 
 
 def test_a_random_state_goes_on_where_it_was(path):
