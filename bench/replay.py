@@ -65,6 +65,7 @@ class _Cores:
         self.waiting: deque[tuple[float, Any]] = deque()  # Each job, after when it was made.
         self.free: list[tuple[float, int]] = []  # A heap of the threads, by when they are idle.
         self.running: list[tuple[float, int, Any]] = []  # A heap of the jobs, by when they end.
+        self.steps: dict[Any, str] = {}  # What to call the wait for each job.
 
     def put(self, job: Any) -> None:
         if job is not None:
@@ -72,6 +73,7 @@ class _Cores:
             if self.free:
                 self.clock.spend(_TASK, "serial: Python in tasks")
             self.waiting.append((self.clock.now, job))
+            self.steps[job] = f"tasks: {_name(job.series.work)}"
             self.advance()
             self.clock.read_at = perf_counter()
 
@@ -85,7 +87,7 @@ class _Cores:
 
     def finish(self, job: Any) -> Any:
         self.clock.catch_up()
-        step = f"tasks: {_name(job.series.work)}"
+        step = self.steps.pop(job)
         self.advance()
         while job in self.pool._unfinished:
             if self.waiting:

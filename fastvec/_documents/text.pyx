@@ -40,12 +40,13 @@ cdef class ListReader:
 
     @cython.boundscheck(True)
     def __next__(self):
-        try:
-            item = self.items[self.index]
-        except IndexError:
-            raise StopIteration from None
-        self.index += 1
-        return item
+        if self.index < len(self.items):
+            self.index += 1
+            try:
+                return self.items[self.index - 1]
+            except IndexError:  # Another thread has just shortened the list.
+                pass
+        raise StopIteration
 
 
 cdef class Chunk:

@@ -1,6 +1,6 @@
 """Gathers documents into chunks, each the work of one task."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from itertools import chain, count, islice
 from typing import TYPE_CHECKING, Any
@@ -16,8 +16,8 @@ from fastvec._documents.containers import (
     is_in_memory,
     open_documents,
 )
-from fastvec._documents.python_steps import Prepared, PythonSteps
-from fastvec._documents.text import Chunk, TextChunk
+from fastvec._documents.python_steps import PythonSteps
+from fastvec._documents.text import Chunk, ListReader, TextChunk
 from fastvec._runtime.config import setting
 from fastvec._runtime.processes import map_in_processes, may_use_processes
 from fastvec._runtime.progress import with_progress
@@ -38,6 +38,7 @@ _LONG_DOCUMENT = (
 _IN_PLACE = (ArrowStrings, Utf8Block)
 
 Chunks = Generator[Chunk, None, None]
+_Prepare = Callable[[object, int], object]
 
 
 def make_chunks(analysis: "Analysis", documents: object, *, segments: bool = False) -> Chunks:
@@ -46,14 +47,25 @@ def make_chunks(analysis: "Analysis", documents: object, *, segments: bool = Fal
     No chunk's bounds depend on the number of threads or processes. `segments` allows a long
     document to be cut. Closing the result closes the files that it was reading.
     """
-    steps: Any = analysis.prepare
-    blocks, prepare = open_documents(documents, steps.hands_over), steps
+    steps = analysis.prepare
+    prepare: _Prepare = steps
+    blocks = open_documents(documents, steps.hands_over)
     if steps.steps and may_use_processes() and steps.has_users_code:
         blocks, prepare = _in_processes(steps, blocks), lambda prepared, _: prepared
     elif not analysis.takes_str and type(documents) is not list:
         blocks = _in_python(blocks)
-    chunks = _gather(analysis, blocks, prepare, documents, segments)
+    in_memory = analysis.takes_str and is_in_memory(documents)
+    chunks = _gather(analysis, blocks, prepare, segments=segments, in_memory=in_memory)
     return _with_bar(chunks, count_documents(documents)) if setting("progress") else chunks
+
+
+def only_chunk(analysis: "Analysis", documents: object) -> Chunk | None:
+    """A short list of plain text as one chunk, or None. It saves a small call a fifth of its time."""
+    if type(documents) is not list or not analysis.takes_str:
+        return None
+    chunk, reader = TextChunk(0), ListReader(documents)
+    more = chunk.gather(reader, SMALLEST_CHUNK, analysis.prepare, True, analysis.takes_bytes)
+    return None if more else chunk
 
 
 def _in_python(blocks: Blocks) -> Blocks:
@@ -70,7 +82,6 @@ def _in_processes(steps: PythonSteps, blocks: Blocks) -> Blocks:
             yield (steps.run(document, 0) for document in opening)
             return
         remote = PythonSteps(None, steps.steps, gives_text=steps.gives_text)
-        prepared: Generator[Prepared, None, None]
         with closing(map_in_processes(remote.run, chain(opening, decoded))) as prepared:
             yield prepared
 
@@ -84,14 +95,14 @@ def _with_bar(chunks: Chunks, total: int | None) -> Chunks:
 
 
 def _gather(
-    analysis: "Analysis", blocks: Blocks, prepare: Any, documents: object, segments: bool
+    analysis: "Analysis", blocks: Blocks, prepare: _Prepare, *, segments: bool, in_memory: bool
 ) -> Chunks:
     new_chunk: Any = TextChunk
     how: tuple[object, ...] = (prepare, analysis.takes_str, analysis.takes_bytes)
     if analysis.characters.rules.shape is None:
         new_chunk, how = TokenChunk, (prepare, analysis.characters)
     chunk, budget, seen = new_chunk(0), SMALLEST_CHUNK, 0
-    try:
+    with closing(blocks):
         for block in blocks:
             index, more = 0, True
             while more:
@@ -102,30 +113,23 @@ def _gather(
                     more = chunk.gather(block, budget, *how)
                 if chunk.size >= budget:
                     seen += chunk.size
-                    effort = _effort(analysis)
-                    largest = max(LARGEST_CHUNK // effort, SMALLEST_CHUNK)
-                    tasks = _cut(analysis, chunk, largest) if segments else [chunk]
-                    # Text that the user holds anyway is no reason to read less far ahead.
-                    held = analysis.takes_str and is_in_memory(documents)
-                    for task in tasks:
-                        task.cost, task.nbytes = task.size * effort, min(task.size, largest)
-                    if not held:
-                        tasks[-1].nbytes = chunk.size
+                    budget = min(SMALLEST_CHUNK + seen // 16, _largest_chunk(analysis))
+                    tasks = _tasks(analysis, chunk, segments=segments, in_memory=in_memory)
                     chunk = new_chunk(chunk.first + chunk.documents)
-                    budget = min(SMALLEST_CHUNK + seen // 16, largest)
-                    del task
-                    yield from _handed_over(tasks)
-    finally:
-        blocks.close()
+                    while tasks:  # Keep none, so that a document is freed once it has been read.
+                        yield tasks.pop(0)
     if chunk.documents or not seen:
-        chunk.cost = chunk.size
         yield chunk
 
 
-def _handed_over(tasks: list[Chunk]) -> Iterator[Chunk]:
-    """Each in turn, keeping none, so that a long document is freed as soon as it has been read."""
-    while tasks:
-        yield tasks.pop(0)
+def _tasks(analysis: "Analysis", chunk: Chunk, *, segments: bool, in_memory: bool) -> list[Chunk]:
+    """A full chunk, or what it is cut into, with what the thread pool needs to know of each."""
+    tasks = _cut(analysis, chunk, _largest_chunk(analysis)) if segments else [chunk]
+    for task in tasks:
+        task.cost = task.size * _effort(analysis)
+    # The text is freed with the last task, unless the user holds it anyway.
+    tasks[-1].nbytes = 0 if in_memory else chunk.size
+    return tasks
 
 
 def _cut(analysis: "Analysis", chunk: Chunk, largest: int) -> list[Chunk]:
@@ -142,6 +146,10 @@ def _cut(analysis: "Analysis", chunk: Chunk, largest: int) -> list[Chunk]:
     before = chunk.without_last()
     before.size = max(before.size, SMALLEST_CHUNK)  # It must not pass for the only chunk.
     return [before, *segments]
+
+
+def _largest_chunk(analysis: "Analysis") -> int:
+    return max(LARGEST_CHUNK // _effort(analysis), SMALLEST_CHUNK)
 
 
 def _effort(analysis: "Analysis") -> int:
