@@ -1,32 +1,59 @@
 """The file formats of word2vec and GloVe."""
 
+import bz2
+import gzip
+import lzma
 import os
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._matrix.decimals import LONGEST_NUMBER, format_rows
-from fastvec._matrix.validation import checked_cooccurrence
+from fastvec._matrix.validation import AnyMatrix, checked_cooccurrence
 from fastvec._runtime.atomic import StrPath, atomic_write
+from fastvec._runtime.extras import import_extra
 from fastvec._runtime.slices import even_slices, row_slices
 from fastvec._runtime.threads import ThreadPool
+from fastvec.cooccurrence import CooccurrenceVectorizer
 
 # Readers of both formats end a word at white space or NUL, and UTF-8 has no lone surrogates.
 _UNWRITABLE = re.compile(r"[\s\x00\ud800-\udfff]")
 _NUMBERS_PER_TASK = 1 << 17
+_WORD2VEC_SHAPE = re.compile(rb"(\d+) ([1-9]\d*)\s*\n")
 
 _GLOVE_RECORD = np.dtype([("focus", "<i4"), ("context", "<i4"), ("value", "<f8")])
 _GLOVE_LONGEST_WORD = 1000  # MAX_STRING_LENGTH in its common.h, in bytes.
 _GLOVE_RESERVED_WORD = b"<unk>"
 
 
+def _zstandard(data: bytes) -> bytes:
+    arrow = import_extra("pyarrow", extra="tables", purpose="Writing a .zst file")
+    return arrow.compress(data, "zstd", asbytes=True)
+
+
+# A file in each of these formats may be several streams in a row, so each task makes its own.
+COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": lambda data: gzip.compress(data, 1, mtime=0),  # Higher levels gain little on numbers.
+    ".bz2": bz2.compress,
+    ".xz": lambda data: lzma.compress(data, preset=1),
+    ".zst": _zstandard,
+}
+
+
 def save_glove(
-    matrix: Any, vectorizer: Any, vocabulary_path: StrPath, cooccurrence_path: StrPath
+    matrix: AnyMatrix,
+    vectorizer: CooccurrenceVectorizer,
+    vocabulary_path: StrPath,
+    cooccurrence_path: StrPath,
 ) -> None:
     """Write the two files that GloVe's ``vocab_count`` and ``cooccur`` would.
+
+    Both are replaced, or neither. A name that ends in ``.gz``, ``.bz2``, ``.xz`` or ``.zst`` gives
+    a compressed file.
 
     Parameters
     ----------
@@ -39,6 +66,16 @@ def save_glove(
     cooccurrence_path : path
         Gets a little-endian record of int32, int32 and float64 for each pair, in sorted order.
         A word's id is its line number in the vocabulary, from 1.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from fastvec import CooccurrenceVectorizer, save_glove
+    >>> counter = CooccurrenceVectorizer(weighting="harmonic", close_gaps=True)
+    >>> matrix = counter.fit_transform(["red fox met red hen"])
+    >>> save_glove(matrix, counter, "vocab.txt", "cooccurrence.bin")
+    >>> Path("vocab.txt").read_text().splitlines()
+    ['red 2', 'fox 1', 'hen 1', 'met 1']
     """
     counts, words = checked_cooccurrence(matrix, vectorizer)
     if os.path.realpath(vocabulary_path) == os.path.realpath(cooccurrence_path):
@@ -55,7 +92,7 @@ def save_glove(
     ids = np.empty(len(order), np.int32)
     ids[order] = np.arange(1, len(order) + 1)
 
-    def records(rows: slice) -> NDArray[np.void]:
+    def records(rows: slice) -> bytes:
         block = counts[order[rows]]
         block.eliminate_zeros()  # GloVe takes the log of each value.
         block.indices[:] = ids[block.indices] - 1
@@ -64,15 +101,16 @@ def save_glove(
         out = np.empty(block.nnz, _GLOVE_RECORD)
         out["focus"] = np.repeat(ids[order[rows]], np.diff(block.indptr))
         out["context"], out["value"] = block.indices + 1, block.data
-        return out
+        return _as_named(cooccurrence_path, out.tobytes())
 
     slices = row_slices(np.append(0, np.diff(counts.indptr)[order].cumsum()))
     with (
         atomic_write(vocabulary_path, cooccurrence_path) as (vocabulary, pairs),
         ThreadPool() as pool,
     ):
-        vocabulary.writelines(b"%b %d\n" % (encoded[row], occurrences[row]) for row in order)
-        pairs.writelines(block.data for block in pool.map(records, slices))
+        lines = b"".join(b"%b %d\n" % (encoded[row], occurrences[row]) for row in order)
+        vocabulary.write(_as_named(vocabulary_path, lines))
+        pairs.writelines(pool.map(records, slices))
 
 
 def write_word2vec(
@@ -86,12 +124,62 @@ def write_word2vec(
 
     def lines(rows: slice) -> bytes:
         numbers = _as_bytes(floats[rows]) if binary else _as_text(floats[rows])
-        return b"".join([b"%b%b\n" % line for line in zip(encoded[rows], numbers, strict=True)])
+        pairs = zip(encoded[rows], numbers, strict=True)
+        return _as_named(path, b"".join([b"%b%b\n" % pair for pair in pairs]))
 
     slices = even_slices(len(floats), _NUMBERS_PER_TASK // floats.shape[1] + 1)
     with atomic_write(path) as (file,), ThreadPool() as pool:
-        file.write(b"%d %d\n" % floats.shape)
+        file.write(_as_named(path, b"%d %d\n" % floats.shape))
         file.writelines(pool.map(lines, slices))
+
+
+def read_word2vec(file: BinaryIO, name: str) -> tuple[list[str], NDArray[np.float32]] | None:
+    """The words and vectors of word2vec's text or binary format, or None for any other file."""
+    if not (shape := _WORD2VEC_SHAPE.fullmatch(file.readline(64))):
+        return None
+    count, size = map(int, shape.groups())
+    first = file.readline()
+    try:
+        is_text = re.fullmatch(rb"[^ ]+( [-+.0-9eE]+)+\s*", first) and len(first.split()) > size
+        words, vectors = _read_text(first, file) if is_text else _read_binary(first, file, size)
+        if vectors.shape != (count, size):
+            raise ValueError(f"it has {len(words):,} words, and its first line says {count:,}")
+        if not np.isfinite(vectors).all():
+            raise ValueError("it holds NaN or infinity")
+        return [word.decode() for word in words], vectors
+    except ValueError as error:
+        raise ValueError(f"{name} is a damaged word2vec file: {error}") from None
+
+
+def _read_text(first: bytes, file: BinaryIO) -> tuple[list[bytes], NDArray[np.float32]]:
+    words = []
+
+    def numbers(line: bytes) -> bytes:
+        word, _, rest = line.partition(b" ")
+        words.append(word)
+        return rest
+
+    lines = filter(bytes.strip, chain([first], file))
+    return words, np.loadtxt(map(numbers, lines), np.float32, ndmin=2)
+
+
+def _read_binary(
+    first: bytes, file: BinaryIO, size: int
+) -> tuple[list[bytes], NDArray[np.float32]]:
+    data, words, numbers, start = first + file.read(), [], bytearray(), 0
+    while (space := data.find(b" ", start)) >= 0:
+        words.append(data[start:space].lstrip(b"\n"))
+        start = space + 1 + 4 * size
+        numbers += data[space + 1 : start]
+    if start > len(data):
+        raise ValueError("it ends within a vector")
+    return words, np.frombuffer(numbers, "<f4").reshape(len(words), size)
+
+
+def _as_named(path: StrPath, data: bytes) -> bytes:
+    """`data`, compressed if the file's name says so."""
+    compress = COMPRESSORS.get(os.path.splitext(path)[1].lower())
+    return compress(data) if compress else data
 
 
 def _as_bytes(rows: NDArray[np.float32]) -> list[bytes]:

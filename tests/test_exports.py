@@ -1,12 +1,15 @@
+import bz2
+import gzip
+import io
+import lzma
 import re
 import struct
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from fastvec import CooccurrenceVectorizer, WordVectors, save_glove
-from fastvec.exports import write_word2vec
+from fastvec.exports import read_word2vec, write_word2vec
 
 UNWRITABLE = ["ice cream", "a\nb", "a\tb", "a\u00a0b", "a\x00b", "a\ud800b"]
 
@@ -20,7 +23,8 @@ def cooccurrence_with(term):
 def test_gensim_reads_word2vec_exactly_with_frequent_words_first(tmp_path, binary):
     model = WordVectors(3, min_count=1).fit(["猫 café 猫 tea", "猫 tea a"])
     model.save_word2vec(tmp_path / "vectors", binary=binary)
-    loaded = KeyedVectors.load_word2vec_format(tmp_path / "vectors", binary=binary)
+    keyed_vectors = pytest.importorskip("gensim.models").KeyedVectors
+    loaded = keyed_vectors.load_word2vec_format(tmp_path / "vectors", binary=binary)
     assert loaded.index_to_key == ["猫", "tea", "a", "café"]
     np.testing.assert_array_equal(loaded.vectors, model[loaded.index_to_key])
 
@@ -95,3 +99,52 @@ def test_glove_writes_both_files_or_neither(tmp_path):
     with pytest.raises(FileNotFoundError):
         save_glove(*cooccurrence_with("pot"), tmp_path / "words", tmp_path / "no" / "pairs")
     assert not list(tmp_path.iterdir())
+
+
+def unzstd(data):
+    return pytest.importorskip("pyarrow").input_stream(io.BytesIO(data), "zstd").read()
+
+
+@pytest.mark.parametrize(
+    ("ending", "decompress"),
+    [
+        (".gz", gzip.decompress),
+        (".BZ2", bz2.decompress),
+        (".xz", lzma.decompress),
+        (".zst", unzstd),
+    ],
+)
+def test_files_are_compressed_as_they_are_named(tmp_path, monkeypatch, ending, decompress):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("fastvec.exports._NUMBERS_PER_TASK", 2)
+    if ending == ".zst":
+        pytest.importorskip("pyarrow")
+    model = WordVectors(2, min_count=1).fit(["猫 café 猫 tea", "猫 tea a"])
+    for end in ("", ending):
+        model.save_word2vec(f"w.vec{end}")
+        model.save_word2vec(f"w.bin{end}", binary=True)
+        save_glove(*cooccurrence_with("pot"), f"words{end}", f"pairs{end}")
+    for name in ("w.vec", "w.bin", "words", "pairs"):
+        packed = (tmp_path / (name + ending)).read_bytes()
+        assert decompress(packed) == (tmp_path / name).read_bytes()
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("writer", ["ours", "gensim's"])
+def test_word2vec_is_read_back_exactly(tmp_path, writer, binary):
+    words, path = ["猫", "#1", "3.5", "'a"], tmp_path / "vectors"
+    # The bytes of the first vector hold spaces and line breaks.
+    vectors = np.random.default_rng(0).normal(size=(4, 3)).astype(np.float32)
+    vectors[0] = np.frombuffer(b"1\n \x3f  \n\x3f\n\n \x3f", "<f4")
+    if writer == "ours":
+        write_word2vec(path, words, vectors, binary)
+    else:
+        theirs = pytest.importorskip("gensim.models").KeyedVectors(3)
+        theirs.add_vectors(words, vectors)
+        theirs.save_word2vec_format(path, binary=binary)
+    content = path.read_bytes()
+    read = read_word2vec(io.BytesIO(content), "v")
+    assert (read[0], read[1].tolist()) == (words, vectors.tolist())
+    for damaged in (content[:-20], b"5" + content[1:]):
+        with pytest.raises(ValueError, match="v is a damaged word2vec file"):
+            read_word2vec(io.BytesIO(damaged), "v")
