@@ -26,7 +26,7 @@ def atomic_write(*paths: StrPath) -> Iterator[list[BinaryIO]]:
     """
     targets = [Path(os.path.realpath(path)) for path in paths]
     enclosing = _enclosing.get({})
-    if all(target in enclosing for target in targets):
+    if enclosing.keys() >= set(targets):
         yield [enclosing[target] for target in targets]
         return
     drafts = [_Draft(path, target) for path, target in zip(paths, targets, strict=True)]
@@ -35,7 +35,7 @@ def atomic_write(*paths: StrPath) -> Iterator[list[BinaryIO]]:
         stack.callback(_enclosing.reset, _enclosing.set(dict(zip(targets, files, strict=True))))
         yield files
         for draft, file in zip(drafts, files, strict=True):
-            with errors_naming(draft.name):
+            with _errors_naming(draft.name):
                 file.flush()
                 os.fsync(file.fileno())
                 file.close()
@@ -43,7 +43,14 @@ def atomic_write(*paths: StrPath) -> Iterator[list[BinaryIO]]:
 
 
 @contextmanager
-def errors_naming(path: StrPath) -> Iterator[None]:
+def scratch_file(file: BinaryIO) -> Iterator[BinaryIO]:
+    """A file to write and read back while one of `atomic_write`'s is made, on the same disk."""
+    with _Draft(file.name, Path(os.path.realpath(file.name))).opened() as scratch:
+        yield scratch
+
+
+@contextmanager
+def _errors_naming(path: StrPath) -> Iterator[None]:
     """Make the system's errors name `path`, where they would name a temporary file or none."""
     try:
         yield
@@ -70,14 +77,13 @@ class _Draft:
             if not (self.target.stat().st_mode & 0o222 and os.access(self.target, os.W_OK)):
                 raise PermissionError(errno.EACCES, "The file is read-only", self.name)
         try:
-            with errors_naming(self.name):
-                raw = _DraftFile(self.path, "xb")
+            with _errors_naming(self.name):
+                raw = _DraftFile(self.path, "xb+")
             raw.name = self.name
             with raw:  # Closing this and not its buffer drops what a full disk would refuse again.
                 if replaces:
                     shutil.copymode(self.target, self.path)
-                file = io.BufferedWriter(raw)
-                yield file
+                yield io.BufferedRandom(raw)
         finally:
             with suppress(OSError):
                 self.path.unlink()
@@ -91,7 +97,7 @@ class _Draft:
 
 class _DraftFile(io.FileIO):
     def write(self, data: Any, /) -> int:
-        with errors_naming(self.name):
+        with _errors_naming(self.name):
             return super().write(data)
 
 
@@ -100,7 +106,7 @@ def _replace_together(drafts: Sequence[_Draft]) -> None:
     *others, last = drafts
     try:
         for draft in drafts:
-            with errors_naming(draft.name):
+            with _errors_naming(draft.name):
                 if draft is not last and draft.target.exists():
                     draft.target.replace(draft.backup)
                 draft.path.replace(draft.target)

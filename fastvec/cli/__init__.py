@@ -1,16 +1,20 @@
 """The ``fastvec`` command. Nothing heavy is imported until the arguments have been parsed."""
 
 import gc
+import io
 import os
 import re
 import signal
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
-from fastvec.cli.arguments import UsageError, parse
-from fastvec.cli.process import import_scikit_learn, prepare_process
+import fastvec
+from fastvec.cli.arguments import parse
+from fastvec.cli.parameters import UsageError
 from fastvec.cli.terminal import printable
 
 _FAILED, _MISUSED = 1, 2
@@ -19,8 +23,15 @@ _PYTHON_SPELLING = re.compile(r" \(\w+=[^()]* in Python\)")
 
 
 def run() -> NoReturn:
-    """The entry point."""
-    prepare_process()
+    """The entry point, with the settings that only a process of our own may change."""
+    # Imports make a million objects and no garbage, and collecting them costs 0.3 s.
+    gc.set_threshold(1_000_000)
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands.
+            signal.signal(number, _unwind)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main(sys.argv[1:])
     gc.freeze()  # Or the interpreter's last act is to collect all of scikit-learn.
     sys.exit(status)
@@ -29,14 +40,7 @@ def run() -> NoReturn:
 def main(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status. An error is one line on standard error."""
     try:
-        options = parse(arguments)
-        import_scikit_learn()
-        from fastvec.cli.commands import execute
-
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _report("warning", message)
-            execute(options)
-        sys.stdout.flush()
+        _execute(parse(arguments))
     except UsageError as error:
         _report("error", error)
         return _MISUSED
@@ -52,11 +56,29 @@ def main(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _execute(options: Namespace) -> None:
+    module, _, function = options.function.partition(":")
+    command = getattr(import_module(f"fastvec.cli.{module}"), function)
+    progress = sys.stderr.isatty() if options.progress is None else options.progress
+    with (
+        fastvec.config_context(num_threads=options.num_threads, progress=progress),
+        warnings.catch_warnings(),
+    ):
+        warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+        command(options)
+
+
+def _unwind(number: int, _: object) -> NoReturn:
+    """Exit by an exception, so that unfinished files are removed."""
+    raise SystemExit(128 + number)
+
+
 def _explain(error: Exception) -> object:
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+        reason = error.strerror.rstrip(".")
+        return f"{error.filename}: {reason}." if error.filename else f"{reason}."
     if isinstance(error, MemoryError):
-        return "Out of memory."
+        return f"Out of memory. {error}".strip()
     if isinstance(error, KeyError) and error.args:
         return error.args[0]
     return _PYTHON_SPELLING.sub("", str(error)) or type(error).__name__

@@ -1,141 +1,45 @@
-"""The command's options, written out here so that ``--help`` needs no scikit-learn."""
+"""The commands and their options."""
 
-from argparse import (
-    SUPPRESS,
-    ArgumentParser,
-    ArgumentTypeError,
-    BooleanOptionalAction,
-    Namespace,
-    RawDescriptionHelpFormatter,
-)
-from collections.abc import Callable, Sequence
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import RawDescriptionHelpFormatter as RawHelp
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from fastvec import __version__
-
-
-class UsageError(Exception):
-    """The command line itself is wrong."""
-
-
-def _number(text: str) -> int | float:
-    """As in Python, 1 is a count and 1.0 a share."""
-    try:
-        return int(text) if text.lstrip("+-").isdecimal() else float(text)
-    except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not a number") from None
-
-
-def _weighting(text: str) -> str | list[int | float]:
-    return text if text.isalpha() else [_number(part) for part in text.split(",")]
-
-
-def _names(text: str) -> list[str]:
-    return list(dict.fromkeys(name.strip() for name in text.split(",")))
-
-
-def _takes(metavar: str, kind: Callable[[str], Any], help: str) -> dict[str, Any]:
-    return {"metavar": metavar, "type": kind, "help": help}
-
-
-def _one_of(choices: str, help: str) -> dict[str, Any]:
-    return {"choices": choices.split(), "help": help}
-
-
-def _switch(help: str) -> dict[str, Any]:
-    return {"action": BooleanOptionalAction, "help": help}
-
-
-# An option that is not given is not passed on, so the estimators' defaults are the only ones.
-_PARAMETERS = {
-    "lowercase": _switch("lowercase the text (default: yes)"),
-    "normalize": _one_of("NFC NFKC NFD NFKD none", "Unicode normalization (default: NFC)"),
-    "strip_accents": _one_of(
-        "optional unicode ascii", "remove accents; optional keeps the vowel marks of Indic and Thai"
-    ),
-    "token_pattern": _takes("REGEX", str, "what a word is"),
-    "stop_words": _takes("english|FILE", str, "words to leave out; a file has one a line"),
-    "stemmer": _takes("LANGUAGE", str, "a Snowball stemmer, such as english"),
-    "split_unspaced": _switch("cut Chinese, Japanese, Thai and the like into character pairs"),
-    "analyzer": _one_of("word char char_wb", "what n-grams are made of (default: word)"),
-    "ngram_range": {"nargs": 2, "metavar": ("MIN", "MAX"), "type": int, "help": "(default: 1 1)"},
-    "binary": _switch("count a term once in a document"),
-    "min_df": _takes("N", _number, "keep terms in at least N documents; 0.01 is a share"),
-    "max_df": _takes("N", _number, "keep terms in at most N documents; 1 is a count, 1.0 all"),
-    "max_features": _takes("N", int, "keep the N most frequent terms"),
-    "vocabulary": _takes("FILE", str, "use these terms: one a line, or a .terms.json"),
-    "n_features": _takes("N", int, "columns to hash into (default: 1048576)"),
-    "alternate_sign": _switch("let the hash choose a sign too (default: yes)"),
-    "norm": _one_of("l2 l1 none", "scale each row to length 1 (default: l2)"),
-    "use_idf": _switch("weigh by inverse document frequency (default: yes)"),
-    "smooth_idf": _switch("add one to document frequencies (default: yes)"),
-    "sublinear_tf": _switch("use 1 + ln(count)"),
-    "tf": _one_of("frequency", "divide counts by the document's length"),
-    "idf": _one_of("ln log2 log10 collection", "a textbook idf, or 1 / the term's total count"),
-    "k1": _takes("X", float, "how slowly a count saturates (default: 1.5)"),
-    "b": _takes("X", float, "how much length matters, from 0 to 1 (default: 0.75)"),
-    "window": _takes("N", int, "how many words away context reaches (default: 5)"),
-    "weighting": _takes("KIND", _weighting, "flat, harmonic, linear, or weights such as 1,0.5"),
-    "direction": _one_of("both left right", "the side that context is on (default: both)"),
-    "include_focus": _switch("count each word as its own context"),
-    "close_gaps": _switch("let words that are left out take no position"),
-    "min_count": _takes("N", int, "keep words that occur at least N times"),
-    "n_components": _takes("N", int, "the length of a vector (default: 200)"),
-    "association": _one_of("ppmi log count", "what is reduced (default: ppmi)"),
-    "method": _one_of("svd pca", "how it is reduced (default: svd)"),
-    "power": _takes("X", float, "the power of the singular values (default: 0.5)"),
-    "random_state": _takes("N", int, "the solver's seed (default: 0)"),
-    "dtype": _takes("TYPE", str, "the type of the values, such as float32 or int32"),
-}
-_TEXT = "lowercase normalize strip_accents token_pattern stop_words stemmer split_unspaced"
-_TERMS = "analyzer ngram_range binary dtype"
-_PRUNING = "min_df max_df max_features vocabulary"
-_WINDOWS = "window weighting direction include_focus close_gaps min_count max_features vocabulary"
-
-
-class Job(NamedTuple):
-    estimator: str
-    help: str
-    parameters: str
-    has_row_per_document: bool = True
-
-
-JOBS = {
-    "count": Job("CountVectorizer", "count the terms of each document", f"{_TERMS} {_PRUNING}"),
-    "hash": Job(
-        "HashingVectorizer",
-        "hash terms into a fixed number of columns",
-        f"{_TERMS} n_features alternate_sign norm",
-    ),
-    "tfidf": Job(
-        "TfidfVectorizer",
-        "weigh the terms of each document by TF-IDF",
-        f"{_TERMS} {_PRUNING} norm use_idf smooth_idf sublinear_tf tf idf",
-    ),
-    "bm25": Job(
-        "BM25Vectorizer",
-        "weigh the terms of each document by BM25",
-        f"analyzer ngram_range dtype {_PRUNING} k1 b",
-    ),
-    "cooccur": Job(
-        "CooccurrenceVectorizer", "count the words near each word", f"{_WINDOWS} dtype", False
-    ),
-    "vectors": Job(
-        "WordVectors",
-        "learn a dense vector for each word",
-        f"n_components association method power random_state {_WINDOWS}",
-        False,
-    ),
-}
+from fastvec.cli.parameters import (
+    ESTIMATORS,
+    PARAMETERS,
+    TEXT,
+    Option,
+    UsageError,
+    flag,
+    names,
+    one_of,
+    switch,
+    takes,
+)
 
 _EXAMPLES = """examples:
   fastvec tfidf notes.txt
   fastvec tfidf reviews.csv --column text --keep id -o reviews.npz --save-model tfidf.fastvec
   fastvec transform tfidf.fastvec new.csv --column text -o new.npz
-  fastvec vectors corpus.txt.gz --save-model words.fastvec
-  fastvec similar words.fastvec king woman --negative man
+  fastvec match customers.csv suppliers.csv --column name --keep id --threshold 0.8
+  fastvec index notes/ -o notes.fastvec
+  fastvec search notes.fastvec "late delivery"
+  fastvec collocations book.txt --format paragraphs --word whale
 
 `fastvec COMMAND --help` lists a command's options."""
+_INPUT = (
+    "a text file (a document a line), a folder (a document a file), a CSV, TSV, JSON Lines or "
+    "Parquet table, any of them compressed, a glob pattern, or - for standard input"
+)
+_FORMATS = "lines paragraphs whole csv jsonl parquet"
+_DOCUMENT_ROWS = ".npz, .mtx or .parquet (default: a summary)"
+_TABLE = ".csv, .jsonl or .parquet (default: print a table)"
+_ROW_VECTORIZERS = ("tfidf", "bm25", "count", "hash")
+# An option's value cannot be optional, or `--lowercase in.txt` would take the input for one.
+_TURKISH = "--lowercase=turkish"
 
 
 class _Parser(ArgumentParser):
@@ -150,92 +54,254 @@ def parse(arguments: Sequence[str]) -> Namespace:
     """The options, with those that make the model gathered in ``parameters``."""
     parser = _Parser(
         prog="fastvec",
-        description="Turn text files, folders and tables into vectors.",
+        description="Turn text files, folders and tables into vectors, and compare or search them.",
         epilog=_EXAMPLES,
-        formatter_class=RawDescriptionHelpFormatter,
+        formatter_class=RawHelp,
     )
     parser.add_argument("--version", action="version", version=f"fastvec {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-
-    def command(name: str, help: str, usage: str) -> ArgumentParser:
-        prog, description = f"fastvec {name}", f"{help[0].upper()}{help[1:]}."
-        return commands.add_parser(
-            name, prog=prog, usage=f"{prog} {usage} [options]", help=help, description=description
+    for name, (function, add_options, usage, help) in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            prog=f"fastvec {name}",
+            usage=f"fastvec {name} {usage} [options]",
+            help=help,
+            description=f"{help[0].upper()}{help[1:]}.",
         )
+        command.set_defaults(command=name, function=function, keep=None, save_model=None)
+        add_options(command)
+        command.add_argument("--num-threads", **takes("N", int, "(default: every core)"))
+        command.add_argument("--progress", **switch("show a bar (default: on a terminal)"))
 
-    for name, job in JOBS.items():
-        _add_job(command(name, job.help, "INPUT... [-o OUT]"), job)
-    _add_transform(command("transform", "apply a saved model", "MODEL INPUT... [-o OUT]"))
-    _add_similar(command("similar", "list the nearest words in saved vectors", "MODEL WORD..."))
-
-    if arguments and arguments[0] in commands.choices:
+    if arguments and arguments[0] in COMMANDS:
         # Only a parser without subcommands lets options stand between the inputs.
-        chosen = Namespace(command=arguments[0])
-        options = commands.choices[arguments[0]].parse_intermixed_args(arguments[1:], chosen)
+        options = commands.choices[arguments[0]].parse_intermixed_args(_joined(arguments[1:]))
     else:
         options = parser.parse_args(arguments or ["--help"])
     options.parameters = {
-        name: value for name, value in vars(options).items() if name in _PARAMETERS
+        name: value for name, value in vars(options).items() if name in PARAMETERS
     }
     return options
 
 
-def _add_job(parser: ArgumentParser, job: Job) -> None:
-    formats = (
-        "word2vec's .vec, .txt or .bin; or .npy"
-        if job.estimator == "WordVectors"
-        else ".npz or .mtx"
-    )
-    output = _add_files(parser, formats, keep=job.has_row_per_document)
-    output.add_argument("--save-model", metavar="FILE", help="save the model, for later text")
-    for title, names in (("words", _TEXT), (job.estimator, job.parameters)):
-        group = parser.add_argument_group(title)
-        for name in names.split():
-            group.add_argument(flag(name), default=SUPPRESS, **_PARAMETERS[name])
+def _joined(arguments: Sequence[str]) -> list[str]:
+    """The arguments, with ``--lowercase turkish`` as one."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined and f"{joined[-1]}={argument}" == _TURKISH:
+            joined[-1] = _TURKISH
+        else:
+            joined.append(argument)
+    return joined
 
 
-def _add_transform(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file from --save-model or fastvec.save")
-    _add_files(parser, ".npz or .mtx; for word vectors .npy or .mtx", keep=True)
-    parser.add_argument(
-        "--queries", action="store_true", help="the text is queries to a BM25 model"
-    )
-    parser.set_defaults(save_model=None)
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
 
 
-def _add_similar(parser: ArgumentParser) -> None:
+def _top(text: str) -> int | None:
+    return None if text == "all" else _positive(text)
+
+
+def _add_input(parser: ArgumentParser, inputs: str | None = "+") -> None:
+    if inputs:
+        parser.add_argument("inputs", metavar="INPUT", nargs=inputs, help=_INPUT)
+    add = parser.add_argument_group("input").add_argument
+    add("--column", metavar="NAME", action="append", help="a table's text; repeat to join several")
+    add("--format", **one_of(_FORMATS, "(default: by the name)"))
+    add("--encoding", metavar="NAME", help="of files without a byte-order mark (default: UTF-8)")
+    add("--errors", metavar="HANDLER", help="for bytes that are not text, such as replace")
+    add("--delimiter", metavar="CHAR", help="between cells, if not a comma, tab, semicolon or bar")
+    add("--quoting", **one_of("standard backslash none", "how a cell holds a quote"))
+    add("--quote", metavar="CHAR", help='around cells, if not "')
+    add("--header-line", **takes("N", int, "the line of a table's header, or 0 for none"))
+
+
+def _add_output(
+    parser: ArgumentParser,
+    formats: str,
+    *,
+    keep: bool = False,
+    top_terms: bool = False,
+    model: bool = False,
+    required: bool = False,
+) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="OUT", help=formats, required=required)
+    if keep:
+        help = "columns that go with each row, such as id,label; or file, line or text"
+        add("--keep", action="extend", **takes("COLUMNS", names, help))
+    if top_terms:
+        help = "write each document's N heaviest terms, to .parquet or .jsonl, and not its vector"
+        add("--top-terms", **takes("N", _positive, help))
+    if model:
+        add("--save-model", metavar="FILE", help="save the model, for later text")
+
+
+def _add_model(
+    parser: ArgumentParser, title: str, parameters: str, defaults: Mapping[str, str] = {}
+) -> None:
+    """`defaults` are those of this command that are not the estimator's own."""
+    for heading, listed in (("words", TEXT), (title, parameters)):
+        group = parser.add_argument_group(heading)
+        for name in dict.fromkeys(listed.split()):
+            option = dict(PARAMETERS[name])
+            if name in defaults:
+                meaning = option["help"].partition("(default")[0].strip()
+                option["help"] = f"{meaning} (default: {defaults[name]})"
+            group.add_argument(flag(name), default=SUPPRESS, **option)
+    turkish: Option = {
+        "dest": "lowercase",
+        "const": "turkish",
+        "default": SUPPRESS,
+        "help": SUPPRESS,
+    }
+    parser.add_argument(_TURKISH, action="store_const", **turkish)
+
+
+def _add_any_vectorizer(parser: ArgumentParser, default: str, defaults: Mapping[str, str]) -> None:
+    help = f"how terms are weighed (default: {default})"
+    parser.add_argument("--vectorizer", choices=_ROW_VECTORIZERS, default=default, help=help)
+    parameters = " ".join(ESTIMATORS[name].parameters for name in _ROW_VECTORIZERS)
+    _add_model(parser, "the vectorizer", parameters, defaults)
+
+
+def _add_best(parser: ArgumentParser, each: str) -> None:
+    help = f"matches for each {each}; all needs a --threshold (default: 10)"
+    parser.add_argument("-k", "--top", default=10, **takes("N|all", _top, help))
+    parser.add_argument("--threshold", default=0, **takes("X", float, "the least score"))
+
+
+def _fit(name: str, formats: str, parser: ArgumentParser) -> None:
+    has_documents = formats == _DOCUMENT_ROWS
+    _add_input(parser)
+    _add_output(parser, formats, keep=has_documents, top_terms=has_documents, model=True)
+    _add_model(parser, *ESTIMATORS[name])
+
+
+def _transform(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a file from `fastvec vectors --save-model`")
+    add("model", metavar="MODEL", help="a file from --save-model or fastvec.save")
+    add("--queries", action="store_true", help="the text is queries to a BM25 model")
+    _add_input(parser)
+    formats = ".npz, .mtx or .parquet; from word vectors, .npy in place of .npz"
+    _add_output(parser, f"{formats} (default: a summary)", keep=True, top_terms=True)
+
+
+def _compare(parser: ArgumentParser) -> None:
+    parser.add_argument("--group", metavar="COLUMN", help="compare only rows that agree in this")
+    _add_output(parser, _TABLE, keep=True)
+    defaults = {"analyzer": "char_wb", "ngram_range": "3 3, or 1 1 for words"}
+    _add_any_vectorizer(parser, "tfidf", defaults)
+
+
+def _match(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", metavar="A", nargs=1, help=_INPUT)
+    parser.add_argument("other", metavar="B", nargs="?", help="where to look (default: in A)")
+    _add_best(parser, "row of A")
+    _add_input(parser, None)
+    add = parser.add_argument_group("where B differs from A").add_argument
+    add("--other-column", metavar="NAME", action="append", help="B's --column")
+    add("--other-format", **one_of(_FORMATS, "B's --format"))
+    add("--other-keep", action="extend", **takes("COLUMNS", names, "B's --keep"))
+    add("--other-group", metavar="COLUMN", help="B's --group")
+    _compare(parser)
+
+
+def _dedupe(parser: ArgumentParser) -> None:
+    help = "the least cosine of a duplicate (default: 0.8)"
+    parser.add_argument("--threshold", default=0.8, **takes("X", float, help))
+    _add_input(parser)
+    _compare(parser)
+
+
+def _index(parser: ArgumentParser) -> None:
+    _add_input(parser)
+    _add_output(parser, "the index, for `fastvec search`", keep=True, required=True)
+    _add_any_vectorizer(parser, "bm25", {})
+
+
+def _search(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="INDEX", help="a file from `fastvec index`")
+    parser.add_argument("queries", metavar="QUERY", nargs="+", help="put several words in quotes")
+    _add_best(parser, "query")
+    _add_output(parser, _TABLE)
+
+
+def _collocations(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--word", metavar="WORD", help="list only the pairs with this focus")
+    add("--by", default="llr", **one_of("llr pmi npmi t logdice count", "the score (default: llr)"))
+    add("-n", "--top", default=20, **takes("N|all", _top, "pairs to list (default: 20)"))
+    help = "list pairs seen at least N times (default: 5)"
+    add("--min-count", dest="min_pair_count", default=5, **takes("N", _positive, help))
+    _add_input(parser)
+    _add_output(parser, _TABLE)
+    defaults = {"window": "1", "direction": "right, or both with a --window"}
+    _add_model(parser, "pairs", "window direction close_gaps max_features vocabulary", defaults)
+
+
+def _keywords(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--group", metavar="COLUMN", required=True, help="each document's label; or file")
+    add("-n", "--top", default=10, **takes("N", _positive, "terms for each group (default: 10)"))
+    _add_input(parser)
+    _add_output(parser, _TABLE)
+    _add_model(parser, "terms", ESTIMATORS["count"].parameters.replace("dtype", ""))
+
+
+def _similar(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="VECTORS", help="a model from `fastvec vectors`, or a word2vec file")
     add("words", metavar="WORD", nargs="+", help="words to be near, all at once")
     add("--negative", metavar="WORD", action="append", default=[], help="a word to be far from")
-    add("-n", "--topn", metavar="N", type=int, default=10, help="words to list (default: 10)")
-    parser.set_defaults(num_threads=None, progress=False)
+    add("-n", "--topn", "--top", default=10, **takes("N", int, "words to list (default: 10)"))
 
 
-def _add_files(parser: ArgumentParser, formats: str, *, keep: bool) -> Any:
-    parser.add_argument(
-        "inputs",
-        metavar="INPUT",
-        nargs="+",
-        help="a text file (a document a line), a folder (a document a file), a CSV, TSV, "
-        "JSON Lines or Parquet table, any of them compressed, or - for standard input",
-    )
-    parser.add_argument("--num-threads", metavar="N", type=int, help="(default: every core)")
-    parser.add_argument("--progress", **_switch("show a bar (default: on a terminal)"))
-    add = parser.add_argument_group("input").add_argument
-    add("--column", metavar="NAME", help="the column of a table that holds the text")
-    add("--encoding", metavar="NAME", help="of files without a byte-order mark (default: UTF-8)")
-    add("--format", **_one_of("lines whole csv jsonl parquet", "(default: by the file's name)"))
-    add("--delimiter", metavar="CHAR", help="between cells, if not a comma, tab, semicolon or bar")
-    add("--header-line", metavar="N", type=int, help="the line of a table's header, or 0 for none")
-    output = parser.add_argument_group("output")
-    output.add_argument("-o", "--output", metavar="OUT", help=f"{formats} (default: a summary)")
-    if keep:
-        help = "write these columns, such as id,label, or file, row for row in OUT's .rows.jsonl"
-        output.add_argument("--keep", **_takes("COLUMNS", _names, help))
-    parser.set_defaults(keep=None)
-    return output
+class Command(NamedTuple):
+    function: str  # In this package, as "module:name".
+    add_options: Callable[[ArgumentParser], None]
+    usage: str
+    help: str
 
 
-def flag(parameter: str) -> str:
-    return "--" + parameter.replace("_", "-")
+_FILES = "INPUT... [-o OUT]"
+COMMANDS = {
+    **{
+        name: Command("vectorizing:fit", partial(_fit, name, _DOCUMENT_ROWS), _FILES, help)
+        for name, help in {
+            "count": "count the terms of each document",
+            "hash": "hash terms into a fixed number of columns",
+            "tfidf": "weigh the terms of each document by TF-IDF",
+            "bm25": "weigh the terms of each document by BM25",
+        }.items()
+    },
+    "transform": Command(
+        "vectorizing:transform", _transform, f"MODEL {_FILES}", "apply a saved model"
+    ),
+    "match": Command("comparing:match", _match, "A [B] [-o OUT]", "list each row's best matches"),
+    "dedupe": Command("comparing:dedupe", _dedupe, _FILES, "find rows that repeat an earlier one"),
+    "index": Command("comparing:index", _index, "INPUT... -o INDEX", "index documents for search"),
+    "search": Command("comparing:search", _search, "INDEX QUERY... [-o OUT]", "search an index"),
+    "collocations": Command(
+        "words:collocations", _collocations, _FILES, "list the words that go together"
+    ),
+    "keywords": Command(
+        "words:keywords", _keywords, f"--group COLUMN {_FILES}", "list what sets each group apart"
+    ),
+    "cooccur": Command(
+        "words:cooccur",
+        partial(_fit, "cooccur", ".npz or .mtx (default: a summary)"),
+        _FILES,
+        "count the words near each word",
+    ),
+    "vectors": Command(
+        "words:vectors",
+        partial(_fit, "vectors", "word2vec's .vec, .txt or .bin; or .npy (default: a summary)"),
+        _FILES,
+        "learn a dense vector for each word",
+    ),
+    "similar": Command("words:similar", _similar, "VECTORS WORD...", "list the nearest words"),
+}

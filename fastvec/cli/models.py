@@ -1,6 +1,5 @@
-"""Builds an estimator from the command's options."""
+"""Builds an estimator from the command's options, or loads a saved one."""
 
-import inspect
 import json
 import os
 import unicodedata
@@ -10,17 +9,75 @@ from typing import Any
 import numpy as np
 
 import fastvec
-from fastvec._tokens.folding import Folding
-from fastvec.cli.arguments import Job, UsageError, flag
+from fastvec._tokens.folding import Folding, Form
+from fastvec._tokens.stop_lists import LANGUAGES
+from fastvec.cli.parameters import ESTIMATORS, TEXT, UsageError, flag
 
-_OF_TOKENIZER = ("normalize", "stemmer", "split_unspaced")
-_OF_BOTH = ("token_pattern", "stop_words")
+Parameters = dict[str, Any]
+
+_OF_TOKENIZER = ("stemmer", "split_unspaced", "boundaries", "phrases")
+_OF_WORDS = (*_OF_TOKENIZER, "token_pattern", "stop_words")
+_SCIKIT_LEARNS_ACCENTS = ("ascii", "unicode")
 
 
-def build_model(job: Job, options: dict[str, Any]) -> Any:
-    """How text becomes words goes into a `Tokenizer`, so that it is saved with the model."""
-    estimator = getattr(fastvec, job.estimator)
-    parameters = dict(options)
+def build_model(kind: str, given: Parameters) -> Any:
+    """All that is done to the text goes into the model, so that it is saved with it."""
+    name, own = ESTIMATORS[kind]
+    if unknown := given.keys() - {*TEXT.split(), *own.split()}:
+        raise UsageError(f"{flag(min(unknown))} does not apply to --vectorizer {kind}.")
+    parameters = _converted(given)
+    estimator = getattr(fastvec, name)()
+    form = parameters.pop("normalize", "NFC")
+    lowercase, accents = parameters.get("lowercase", True), parameters.get("strip_accents")
+    is_words = parameters.get("analyzer", "word") == "word"
+    if not is_words and (asked := [name for name in _OF_WORDS if name in parameters]):
+        raise UsageError(f"{flag(asked[0])} applies to words, so it needs --analyzer word.")
+    if "normalize" in estimator.get_params():
+        parameters["normalize"] = form
+
+    # scikit-learn's accent stripping normalizes too, so it needs no Cleaner or Tokenizer for that.
+    normalizes = accents in _SCIKIT_LEARNS_ACCENTS and "normalize" not in given
+    if accents == "optional":
+        del parameters["strip_accents"]
+    if "remove" in parameters or lowercase == "turkish" or not (is_words or normalizes):
+        if accents in _SCIKIT_LEARNS_ACCENTS:
+            raise UsageError(
+                f"--strip-accents {accents} does not go with --remove, --lowercase turkish or "
+                "--normalize on characters. Use --strip-accents optional."
+            )
+        remove = tuple(dict.fromkeys(parameters.pop("remove", ())))
+        parameters["preprocessor"] = fastvec.Cleaner(remove, lowercase, form, bool(accents))
+        parameters["lowercase"] = bool(lowercase)
+
+    is_plain = parameters.keys().isdisjoint(_OF_TOKENIZER) and not _is_language(given)
+    if is_words and not (normalizes and is_plain):
+        words = {name: parameters.pop(name) for name in _OF_WORDS if name in parameters}
+        parameters["tokenizer"] = fastvec.Tokenizer(
+            words.pop("token_pattern", None),
+            bool(lowercase),
+            form,
+            accents == "optional",
+            **words,
+        )
+    return estimator.set_params(**parameters)
+
+
+def as_token(word: str, model: Any) -> str:
+    """A word that the user typed, lowercased, normalized or stemmed as the model's text is."""
+    counter = fastvec.CooccurrenceVectorizer()
+    shared = counter.get_params().keys() - {"input"}
+    counter.set_params(**{key: value for key, value in vars(model).items() if key in shared})
+    tokens = counter.build_analyzer()([word] if counter.analyzer == "tokens" else word)
+    return tokens[0] if len(tokens) == 1 else word
+
+
+def holds(path: str, model: object) -> str:
+    return f"{path} holds a {type(model).__name__}"
+
+
+def _converted(given: Parameters) -> Parameters:
+    """The options' values as the estimators take them, with the files that they name read."""
+    parameters = dict(given)
     for name in ("norm", "normalize"):
         if parameters.get(name) == "none":
             parameters[name] = None
@@ -31,38 +88,35 @@ def build_model(job: Job, options: dict[str, Any]) -> Any:
         parameters["dtype"] = np.dtype(parameters["dtype"]).type
     if "vocabulary" in parameters:
         parameters["vocabulary"] = _read_terms(parameters["vocabulary"], form)
-    if parameters.get("stop_words", "english") != "english":
-        if not os.path.exists(path := parameters["stop_words"]):
-            raise ValueError(f"--stop-words takes 'english' or a file, and there is no {path}.")
-        parameters["stop_words"] = _read_terms(path, form)
-        if (accents := parameters.get("strip_accents")) in ("ascii", "unicode"):
-            fold = Folding(parameters.get("lowercase", True), None, accents)  # As the text will be.
-            parameters["stop_words"] = [fold(word) for word in parameters["stop_words"]]
-
-    asked = [name for name in _OF_TOKENIZER if name in parameters]
-    if parameters.get("analyzer", "word") != "word":
-        asked += [name for name in _OF_BOTH if name in parameters]
-        asked += ["strip_accents"] * (parameters.get("strip_accents") == "optional")
-        if asked:
-            raise UsageError(f"{flag(asked[0])} applies to words, not to character n-grams.")
-        return estimator(**parameters)
-    # scikit-learn's accent stripping normalizes too, and is faster with no Tokenizer after it.
-    if parameters.get("strip_accents") in ("ascii", "unicode") and not asked:
-        return estimator(**parameters)
-
-    words = {name: parameters.pop(name) for name in _OF_TOKENIZER + _OF_BOTH if name in parameters}
-    if parameters.get("strip_accents") == "optional":
-        words["strip_accents"] = bool(parameters.pop("strip_accents"))
-    default_pattern = inspect.signature(estimator).parameters["token_pattern"].default
-    tokenizer = fastvec.Tokenizer(
-        pattern=words.pop("token_pattern", default_pattern),
-        lowercase=parameters.get("lowercase", True),
-        **words,
-    )
-    return estimator(tokenizer=tokenizer, **parameters)
+    if "phrases" in parameters:
+        parameters["phrases"] = _folded(_read_terms(parameters["phrases"], form), given)
+    if (path := parameters.get("stop_words", "english")) != "english" and not _is_language(given):
+        if not os.path.exists(path):
+            raise ValueError(
+                f"--stop-words takes a file or a language, and there is no {path}. The languages "
+                f"are {', '.join(LANGUAGES)}."
+            )
+        parameters["stop_words"] = _folded(_read_terms(path, form), given)
+    return parameters
 
 
-def _read_terms(path: str, form: Any) -> list[str]:
+def _is_language(given: Parameters) -> bool:
+    """Whether the stop words are those of a language that only `Tokenizer` knows."""
+    name = given.get("stop_words", "english")
+    return name != "english" and name in LANGUAGES and not os.path.isfile(name)
+
+
+def _folded(words: list[str], given: Parameters) -> list[str]:
+    """`words` after the steps that the text takes before a `Tokenizer` sees it."""
+    lowercase, accents = given.get("lowercase", True), given.get("strip_accents")
+    if lowercase == "turkish":
+        return list(map(fastvec.Cleaner(lowercase="turkish"), words))
+    if accents in _SCIKIT_LEARNS_ACCENTS:
+        return list(map(Folding(lowercase, None, accents), words))
+    return words
+
+
+def _read_terms(path: str, form: Form | None) -> list[str]:
     """A file's terms, normalized as the text will be."""
     if path.lower().endswith(".json"):
         terms = list(fastvec.read_documents(path, format="whole"))

@@ -1,59 +1,27 @@
-"""A result as a few lines for a person to read."""
+"""A matrix or word vectors as a few lines for a person to read."""
 
-import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 import fastvec
-from fastvec.cli.terminal import padded, printable, shortened, width
-from fastvec.files import Corpus
+from fastvec.cli.inputs import Documents
+from fastvec.cli.terminal import line_cells, many, one_line, padded, shortened, width
 
 _DOCUMENTS = 6
 _TERMS = 6
 _PAIRS = 10
+_CELLS_OF_A_SMALL_MATRIX = 100_000
 _WORDS = 8
 _TERM_CELLS = 28
-_ROWS_SEARCHED = 10_000
+_LINE_CELLS = 100
 
 
-def describe(matrix: Any, model: Any, corpus: Corpus) -> str:
-    if isinstance(model, fastvec.CooccurrenceVectorizer):
-        sizes, lines = [_many(matrix.shape[0], "word")], _pairs(matrix, model)
-    elif hasattr(model, "vectors_") and model.vectors_ is matrix:
-        sizes = [_many(matrix.shape[0], "word"), _many(matrix.shape[1], "dimension")]
-        lines = _neighbours(model)
-    else:
-        has_terms = sp.issparse(matrix) and hasattr(model, "get_feature_names_out")
-        columns = _many(matrix.shape[1], "term" if has_terms else "column")
-        sizes = [_many(matrix.shape[0], "document"), columns]
-        lines = _documents(matrix, model if has_terms else None, corpus)
-    if sp.issparse(matrix):
-        sizes.append(_many(matrix.nnz, "stored value"))
-    sources = corpus.sources
-    origin = printable(sources[0].name) if len(sources) == 1 else _many(len(sources), "file")
-    return "\n".join([f"{origin}: {', '.join(sizes)}", *lines])
-
-
-def footer(matrix: Any, written: Sequence[str], unsaved_format: str | None) -> str:
-    names = [printable(path) for path in written]
-    if unsaved_format is None:
-        names[0] += " ({:,} x {:,})".format(*matrix.shape)
-    sentences = [f"Wrote {', '.join(names)}."] if names else []
-    if unsaved_format:
-        sentences.append(f"Add -o out{unsaved_format} to save the matrix.")
-    return " ".join(sentences)
-
-
-def neighbour(word: str, cosine: float) -> str:
-    return f"{printable(word)}\t{cosine:.3f}"
-
-
-def _documents(matrix: Any, model: Any, corpus: Corpus) -> Iterator[str]:
-    head = sp.csr_array(matrix[:_ROWS_SEARCHED])
+def first_documents(matrix: Any, model: Any, documents: Documents) -> Iterator[str]:
+    """The heaviest terms of the first rows that have any, or with no `model` their columns."""
+    head = sp.csr_array(matrix[: len(documents.sample)])
     rows = np.flatnonzero(np.diff(head.indptr))[:_DOCUMENTS].tolist()
     if not rows:
         return
@@ -62,47 +30,39 @@ def _documents(matrix: Any, model: Any, corpus: Corpus) -> Iterator[str]:
     else:
         best = fastvec.top_terms(head[rows], model, _TERMS)
     yield f"\nTop {'columns' if model is None else 'terms'} of the first documents\n"
-    formats = set(map(corpus.format_of, corpus.sources))
-    if formats == {"whole"}:
-        titles = [corpus.sources[row].name for row in rows]
+    if documents.formats == {"whole"}:
+        titles = [documents.sources[row].name for row in rows]
     else:
-        unit = "line" if formats == {"lines"} and len(corpus.sources) == 1 else "row"
-        texts = [text[:1000] for text in islice(corpus, rows[-1] + 1)]
-        titles = [f"{unit} {row + 1}: {' '.join(texts[row].split())}" for row in rows]
+        unit = "line" if documents.formats == {"lines"} and len(documents.sources) == 1 else "row"
+        titles = [f"{unit} {row + 1}: {one_line(documents.sample[row])}" for row in rows]
     for title, terms in zip(titles, best, strict=True):
-        yield "  " + shortened(title, _line_cells() - 2)
+        yield "  " + shortened(title, line_cells(_LINE_CELLS) - 2)
         yield _fill("      ", (f"{shortened(t, _TERM_CELLS)} {_number(w)}" for t, w in terms))
 
 
-def _top_columns(row: sp.csr_array) -> list[tuple[str, float]]:
-    order = np.argsort(-np.abs(row.data.astype(float)), kind="stable")[:_TERMS]
-    return [(f"#{row.indices[i]}", row.data[i].item()) for i in order]
-
-
-def _pairs(matrix: Any, model: Any) -> Iterator[str]:
-    frequent = fastvec.top_pairs(matrix, model, _PAIRS)
-    if not frequent:
+def strongest_pairs(documents: Iterable[str], model: Any, cells: int) -> Iterator[str]:
+    """The model's best collocations. A matrix has lost the order of a pair, so this reads again."""
+    counter = fastvec.CooccurrenceVectorizer(**model.get_params(deep=False))
+    counter.set_params(weighting="flat", include_focus=False, vocabulary=model.vocabulary_)
+    least = 5 if cells > _CELLS_OF_A_SMALL_MATRIX else 1
+    best = fastvec.collocations(documents, counter, n=10 * _PAIRS, min_count=least)
+    pairs = [pair for pair in best if pair.focus != pair.context][:_PAIRS]
+    if not pairs:
         return
-    # PPMI favours rare pairs, so its floor rises with the corpus.
-    floor = max(frequent[-1][2] / 100, min(frequent[-1][2], 3))
-    bound = fastvec.top_pairs(matrix, model, _PAIRS, by="ppmi", min_count=floor)
-    left = _column("Most frequent pairs", frequent)
-    right = _column("Most associated pairs (PPMI)", bound) if bound else []
-    cells = max(map(width, left)) + 6
-    yield ""
-    for one, other in zip_longest(left, right, fillvalue=""):
-        yield (padded(one, cells) + other).rstrip()
+    yield f"\nMost associated pairs {window_of(model)}, and how often each was seen\n"
+    names = [shortened(f"{pair.focus} + {pair.context}", 2 * _TERM_CELLS) for pair in pairs]
+    counts = [f"{pair.count:,}" for pair in pairs]
+    cells, digits = max(map(width, names)), max(map(len, counts))
+    for name, count in zip(names, counts, strict=True):
+        yield f"  {padded(name, cells)}  {count:>{digits}}"
 
 
-def _column(title: str, pairs: list[tuple[str, str, float]]) -> list[str]:
-    names = [shortened(f"{focus} + {context}", _TERM_CELLS) for focus, context, _ in pairs]
-    scores = [_number(score) for _, _, score in pairs]
-    cells, digits = max(map(width, names)), max(map(len, scores))
-    rows = zip(names, scores, strict=True)
-    return [title, "", *(f"  {padded(name, cells)}  {score:>{digits}}" for name, score in rows)]
+def window_of(model: Any) -> str:
+    side = "on either side" if model.direction == "both" else f"to the {model.direction}"
+    return f"within {many(model.window, 'word')} {side}"
 
 
-def _neighbours(model: Any) -> Iterator[str]:
+def neighbours(model: Any) -> Iterator[str]:
     ranked = np.argsort(-model.frequencies_, kind="stable")
     ranked = ranked[model.vectors_.any(axis=1)[ranked]]
     # The most frequent words are function words, so the sample starts below them.
@@ -118,24 +78,21 @@ def _neighbours(model: Any) -> Iterator[str]:
         )
 
 
+def _top_columns(row: sp.csr_array) -> list[tuple[str, float]]:
+    order = np.argsort(-np.abs(row.data.astype(float)), kind="stable")[:_TERMS]
+    return [(f"#{row.indices[i]}", row.data[i].item()) for i in order]
+
+
 def _fill(line: str, items: Iterable[str]) -> str:
     """`line` with as many of `items` as fit after it, and at least one."""
     for index, item in enumerate(items):
-        if index and width(line + item) > _line_cells():
+        if index and width(line + item) > line_cells(_LINE_CELLS):
             break
         line += item + "   "
     return line.rstrip()
-
-
-def _line_cells() -> int:
-    return max(40, min(shutil.get_terminal_size().columns, 100))
 
 
 def _number(value: float) -> str:
     if isinstance(value, int) or abs(value) >= 100:
         return f"{value:,.0f}"
     return f"{value:.2f}" if abs(value) >= 0.01 else f"{value:.1g}"
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,4 +1,6 @@
+import json
 import shlex
+import warnings
 from pathlib import Path
 
 import pytest
@@ -27,7 +29,7 @@ def succeed(documents, capsys):
 
     def succeed(command):
         status, (out, err) = main(shlex.split(command)), capsys.readouterr()
-        assert (status, err) == (0, "")
+        assert (status, err) == (0, ""), err
         return out
 
     return succeed
@@ -49,3 +51,28 @@ def fail(documents, capsys):
         return err
 
     return fail
+
+
+@pytest.fixture
+def warn(documents, capsys):
+    """Run a command that must succeed with one warning, and return that line."""
+
+    def warn(command):
+        with warnings.catch_warnings(action="default"):
+            status, (_, err) = main(shlex.split(command)), capsys.readouterr()
+        assert (status, err.count("\n")) == (0, 1)
+        assert err.startswith("fastvec: warning: ")
+        return err
+
+    return warn
+
+
+@pytest.fixture
+def records():
+    """Read a JSON Lines file."""
+    return lambda path: [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+@pytest.fixture
+def parquet():
+    return pytest.importorskip("pyarrow.parquet")

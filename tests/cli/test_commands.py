@@ -1,6 +1,7 @@
 import inspect
 import io
 import json
+import re
 import sys
 import unicodedata
 from pathlib import Path
@@ -9,12 +10,12 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse as sp
-from gensim.models import KeyedVectors
 from sklearn.feature_extraction import text as sklearn_text
 
 import fastvec
-from fastvec.cli.arguments import JOBS, flag, parse
-from fastvec.files import FORMATS
+from fastvec.cli.arguments import COMMANDS, parse
+from fastvec.cli.parameters import ESTIMATORS, flag
+from fastvec.files import FORMATS, QUOTINGS
 
 VECTORS = "vectors in.txt --n-components 3 --min-count 1"
 
@@ -75,16 +76,27 @@ def test_the_files_hold_what_the_library_returns(succeed, documents, command, mo
     assert Path("again.npz").read_bytes() == Path("out.npz").read_bytes()
 
 
-@pytest.mark.parametrize("name", JOBS)
+@pytest.mark.parametrize("name", ESTIMATORS)
 def test_every_parameter_that_text_can_express_is_an_option(name, capsys):
     with pytest.raises(SystemExit):
         parse([name, "--help"])
     listed = capsys.readouterr().out.replace(",", " ").split()
-    parameters = inspect.signature(getattr(fastvec, JOBS[name].estimator)).parameters
+    parameters = inspect.signature(getattr(fastvec, ESTIMATORS[name].name)).parameters
     missing = {parameter for parameter in parameters if flag(parameter) not in listed}
     assert missing - {"analyzer"} == {"input", "decode_error", "preprocessor", "tokenizer"}
-    assert set(JOBS[name].parameters.split()) <= set(parameters)
-    assert "{" + " ".join(FORMATS) + "}" in " ".join(listed)
+    assert set(ESTIMATORS[name].parameters.split()) <= set(parameters)
+    reading = inspect.signature(fastvec.read_documents).parameters.keys() - {"paths"}
+    assert set(map(flag, reading)) <= set(listed)
+    choices = [set(found.split()) for found in re.findall("{(.*?)}", " ".join(listed))]
+    assert set(FORMATS) in choices
+    assert set(QUOTINGS) in choices
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help(name, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        parse([name, "--help"])
+    assert capsys.readouterr().out.startswith(f"usage: fastvec {name} ")
 
 
 @pytest.mark.parametrize("command", ["tfidf", "cooccur"])
@@ -94,7 +106,7 @@ def test_matrix_market_loses_no_digit(succeed, command):
     assert (scipy.io.mmread("out.MTX") != sp.load_npz("out.npz")).nnz == 0
 
 
-@pytest.mark.parametrize("options", ["", "--analyzer char --ngram-range 2 2"])
+@pytest.mark.parametrize("options", ["", "--analyzer char --ngram-range 2 2", "--remove urls"])
 def test_decomposed_accents_are_the_same_terms_now_and_later(succeed, documents, options):
     decomposed = [unicodedata.normalize("NFD", document) for document in documents]
     Path("mac.txt").write_text("\r".join(decomposed), encoding="utf-16")
@@ -104,8 +116,7 @@ def test_decomposed_accents_are_the_same_terms_now_and_later(succeed, documents,
     assert_same(sp.load_npz("mac.npz"), sp.load_npz("out.npz"))
     succeed("transform model mac.txt -o later.npz")
     assert_same(sp.load_npz("later.npz"), sp.load_npz("out.npz"))
-    if not options:
-        assert_same(fastvec.load("model").transform(decomposed), sp.load_npz("out.npz"))
+    assert_same(fastvec.load("model").transform(decomposed), sp.load_npz("out.npz"))
 
 
 def test_stop_words_go_before_stemming_and_are_saved(succeed):
@@ -144,7 +155,8 @@ def test_queries_score_against_bm25_documents(succeed, fail, documents):
 def test_gensim_reads_the_librarys_vectors(succeed, documents, extension):
     succeed(f"{VECTORS} -o out.{extension}")
     model = fastvec.WordVectors(3, min_count=1).fit(documents)
-    read = KeyedVectors.load_word2vec_format(f"out.{extension}", binary=extension == "bin")
+    keyed_vectors = pytest.importorskip("gensim.models").KeyedVectors
+    read = keyed_vectors.load_word2vec_format(f"out.{extension}", binary=extension == "bin")
     np.testing.assert_array_equal(read[list(model.words_)], model.vectors_)
 
 
@@ -168,14 +180,17 @@ def test_saved_vectors_serve_documents_and_neighbours(succeed, fail, documents):
         ("count in.txt --window 2", 2, "--window"),
         ("count in.txt --min-df many", 2, "'many' is not a number"),
         ("count in.txt --analyzer char --stemmer english", 2, "--stemmer"),
+        ("count in.txt --remove urls --strip-accents ascii", 2, "--strip-accents optional"),
+        ("count in.txt --remove vowels", 1, "vowels"),
+        ("hash in.txt --n-features 0", 1, "n_features"),
         ("count - -", 2, "only once"),
-        ("count absent.txt", 1, "absent.txt: No such file"),
+        ("count absent.txt", 1, "error: absent.txt: "),
         ("count in.txt --min-df -1", 1, "min_df"),
         ("count in.txt --min-df 9 -o out.npz", 1, "min_df"),
         ("count in.txt --dtype real", 1, "'real'"),
         ("count in.txt --token-pattern '('", 1, "pattern"),
         ("count in.txt --stemmer klingon", 1, "klingon"),
-        ("count in.txt --stop-words french", 1, "--stop-words"),
+        ("count in.txt --stop-words klingon", 1, "--stop-words"),
         ("count in.txt --encoding klingon", 1, "klingon"),
         ("count in.txt --num-threads 0", 1, "num_threads"),
         ("transform in.txt in.txt", 1, "in.txt"),
@@ -219,3 +234,61 @@ def test_a_model_fitted_on_file_names_is_given_text(succeed, documents):
 def test_a_saved_tokenizer_is_no_model_to_apply(fail):
     fastvec.save(fastvec.Tokenizer(), "model")
     assert "holds a Tokenizer" in fail("transform model in.txt")
+
+
+@pytest.mark.parametrize("analyzer", ["char", "word"])
+def test_a_model_of_format_version_1_gives_what_it_gave(succeed, analyzer):
+    saved = Path(__file__).parent / "saved" / analyzer
+    Path("a.txt").write_text("Cafe\u0301 crème\nsoft\u00adly tea\n", encoding="utf-8")
+    Path("model").write_bytes(saved.with_suffix(".fastvec").read_bytes())
+    succeed("transform model a.txt -o out.npz")
+    assert_same(sp.load_npz("out.npz"), sp.load_npz(saved.with_suffix(".npz")))
+
+
+def test_a_character_model_from_python_treats_text_as_it_does_there(succeed):
+    Path("a.txt").write_text("e\u0301\né\n", encoding="utf-8")
+    fastvec.save(model := fastvec.CountVectorizer(analyzer="char").fit(["e\u0301é"]), "model")
+    succeed("transform model a.txt -o out.npz")
+    assert_same(sp.load_npz("out.npz"), model.transform(["e\u0301", "é"]))
+
+
+@pytest.mark.parametrize("command", ["count", "bm25", "cooccur"])
+@pytest.mark.parametrize(
+    ("options", "text", "expected"),
+    [
+        ("--remove html,urls --remove numbers", "<p>Tea http://a.org/xy 42</p>", ["tea"]),
+        ("--lowercase turkish", "IŞIK İyi", ["iyi", "ışık"]),
+        ("--lowercase=turkish --stop-words list.txt", "ışık İyi", ["iyi"]),
+        ("--remove urls --no-lowercase", "Tea tea", ["Tea", "tea"]),
+        ("--remove urls --strip-accents optional", "Café", ["cafe"]),
+        ("--normalize none", "cafe\u0301 café", ["cafe\u0301", "café"]),
+        (
+            "--phrases list.txt --boundaries .",
+            "New York is new. York",
+            ["is", "new", "new_york", "york"],
+        ),
+        ("--stop-words german", "Der Hund und die Katze", ["hund", "katze"]),
+        ("--lowercase", "Tea", ["tea"]),
+    ],
+)
+def test_text_options_are_saved_with_the_model(succeed, command, options, text, expected):
+    if "german" in options:
+        pytest.importorskip("bm25s")
+    Path("a.txt").write_text(text, encoding="utf-8")
+    Path("list.txt").write_text("IŞIK\n" if "stop" in options else "new york\n", encoding="utf-8")
+    succeed(f"{command} {options} a.txt -o out.npz --save-model model")
+    assert terms() == expected
+    assert_same(fastvec.load("model").transform([text]), sp.load_npz("out.npz"))
+
+
+@pytest.mark.parametrize("command", ["count", "hash", "cooccur", "collocations", "index -o i"])
+def test_a_stop_word_that_can_never_match_is_pointed_out(warn, command):
+    Path("stop.txt").write_text("doesn't\n")
+    assert "doesn" in warn(f"{command} in.txt --stop-words stop.txt")
+
+
+def test_the_readers_options_reach_the_reader(succeed, parquet):
+    Path("a.csv").write_bytes(b"title,text\n'aa, bb','cc \\' d\x92 ee'\n")
+    options = '--quoting backslash --quote "\'" --errors replace --column title --column text'
+    succeed(f"count *.csv {options} -o out.npz")
+    assert terms() == ["aa", "bb", "cc", "ee"]

@@ -42,7 +42,7 @@ def test_help_imports_nothing_heavy(monkeypatch):
     assert "--min-df" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "argparse" in imported
-    assert imported.isdisjoint({"numpy", "scipy", "sklearn", "duckdb"})
+    assert imported.isdisjoint({"numpy", "scipy", "sklearn", "pyarrow"})
 
 
 def test_an_ascii_terminal_gets_escapes(monkeypatch):
@@ -51,15 +51,13 @@ def test_an_ascii_terminal_gets_escapes(monkeypatch):
     assert rb"caf\xe9" in done.stdout
 
 
-def test_the_modules_that_start_up_skips_still_work():
-    script = """
-from fastvec.cli.process import import_scikit_learn
-import_scikit_learn()
-import pandas, scipy.stats
-from scipy.stats.distributions import norm
-assert scipy.stats.norm is norm and pandas.Series([1]).sum() == 1
-"""
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+def test_a_reader_that_stops_early_causes_no_message():
+    Path("many.txt").write_text("".join(f"name {number}\n" for number in range(3000)))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "match", "many.txt"], **pipes) as process:
+        assert process.stdout.readline().startswith(b"many.txt: 3,000 documents")
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 1)
 
 
 @posix_only
@@ -84,14 +82,17 @@ def test_a_signal_leaves_no_file(number, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("command", "place"),
     [
-        ("count in.txt -o out.npz", ""),
-        ("vectors in.txt --n-components 9 --min-count 1 -o out.npy", ""),
+        ("count in.txt -o out.npz", "out.npz: "),
+        ("vectors in.txt --n-components 9 --min-count 1 -o out.npy", "out.npy: "),
+        ("count in.txt -o out.parquet", "out.parquet: "),
         ("count - -o out.npz", "{}: "),  # The temporary folder is full, and not the output's.
     ],
 )
 def test_a_write_that_the_system_cuts_short_leaves_no_file(command, place, tmp_path, monkeypatch):
     import resource
 
+    if "parquet" in command:
+        pytest.importorskip("pyarrow")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = subprocess.run(
         [*COMMAND, *command.split()],

@@ -83,7 +83,9 @@ def test_a_read_only_file_is_refused(old, tmp_path):
 
 @pytest.mark.parametrize("held", ["a", "b", "old"])
 @pytest.mark.parametrize("error", [PermissionError, KeyboardInterrupt])
-def test_a_file_that_cannot_be_replaced_keeps_the_whole_set(old, tmp_path, monkeypatch, held, error):
+def test_a_file_that_cannot_be_replaced_keeps_the_whole_set(
+    old, tmp_path, monkeypatch, held, error
+):
     def replace(source, target):
         if held in (source.name, target.name):
             raise error(errno.EACCES, "Held open", str(source), None, str(target))
