@@ -12,6 +12,7 @@ from fastvec.files.messages import listing, option
 from fastvec.files.options import Options
 from fastvec.files.sources import Source
 from fastvec.files.table import TEXT_NAMES, folded, is_text
+from fastvec.files.text import FIRST_BLOCK_BYTES
 
 _DELIMITERS = ",\t;|"
 _RECORDS_SEARCHED = 100
@@ -91,6 +92,12 @@ def find_header(head: str, source: Source, options: Options) -> Record | None:
             raise ValueError(f"{source.name} has no header on line {options.header_line or 1}.")
         return None
     rank, header, first = max(ranked, key=lambda entry: entry[0])
+    if _swallows_lines(header, head, options):
+        raise ValueError(
+            f"{source.name}, line {header.line}: a cell starts with a quote but does not end with "
+            f"one. If quotes are ordinary text in this file, give {option('quoting', 'none')}, and "
+            f"if backslashes escape them, {option('quoting', 'backslash')}."
+        )
     tied = [other.delimiter for other_rank, other, _ in ranked if other_rank == rank]
     if header.width > 1 and len(tied) > 1:
         raise ValueError(
@@ -126,7 +133,19 @@ def _plain_header(head: str, options: Options) -> Record | None:
         return None
     first = records[0]
     is_named = not options.columns or first.names(options.columns)
-    return first if is_named and first.filled > 1 and first.holds_names else None
+    return (
+        first
+        if is_named and first.next_line == 2 and first.filled > 1 and first.holds_names
+        else None
+    )
+
+
+def _swallows_lines(header: Record, head: str, options: Options) -> bool:
+    """Whether a stray quote made one record of several lines."""
+    may_go_on = options.header_line == 0 and len(head.encode()) > FIRST_BLOCK_BYTES - 4
+    if header.next_line == header.line + 1 or (may_go_on and head.endswith(header.text)):
+        return False
+    return not any(_records(header.text, header.delimiter, options, 1, strict=True))
 
 
 def _in_doubt(header: Record, first: Record, columns: tuple[str, ...]) -> Record | None:
@@ -176,7 +195,9 @@ def _agreement(header: Record, records: list[Record]) -> float:
     return below.count(header.width) / max(len(below), 1)
 
 
-def _records(head: str, delimiter: str, options: Options, most: int) -> Iterator[Record]:
+def _records(
+    head: str, delimiter: str, options: Options, most: int, *, strict: bool = False
+) -> Iterator[Record]:
     """Those of the first records that are not empty."""
     text = io.StringIO(head)
     reader = csv.reader(
@@ -185,6 +206,7 @@ def _records(head: str, delimiter: str, options: Options, most: int) -> Iterator
         quotechar=options.quote or '"',
         quoting=csv.QUOTE_NONE if options.quoting == "none" else csv.QUOTE_MINIMAL,
         escapechar="\\" if options.quoting == "backslash" else None,
+        strict=strict,
         skipinitialspace=delimiter != " ",
     )
     line, start = 1, 0

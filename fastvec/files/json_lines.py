@@ -85,7 +85,7 @@ class JsonTable(TextTable):
 
     def _learn_keys(self, records: Iterable[Record]) -> None:
         for _, value in records:
-            for path, _ in _fields(value):
+            for path, _ in _fields(value) if () not in self._columns else ():
                 self._column(path)
 
     def _column(self, path: Path) -> int:
@@ -153,7 +153,7 @@ class JsonTable(TextTable):
                 raise ValueError(
                     f"{self._source.name}, line {line}: a record is not a JSON object."
                 )
-            for path, cell in _fields(value) if others else ():
+            for path, cell in _fields(value) if others and () not in self._columns else ():
                 cells.setdefault(path, []).append(None if isinstance(cell, dict) else cell)
         for path in paths:
             if as_text:

@@ -40,7 +40,8 @@ class ParquetTable(Table):
             if others and has_strings and not self._arrow.types.is_struct(kind):
                 wanted.add(column)
         for batch in self._batches([self.names[column] for column in wanted]):
-            rows = {column: nested_cells(batch, self._paths[column]) for column in wanted}
+            with self._naming_the_file():  # Two columns may have one name.
+                rows = {column: nested_cells(batch, self._paths[column]) for column in wanted}
             if as_text:
                 rows |= {column: self._as_text(rows[column], column) for column in columns}
             yield rows
@@ -90,5 +91,5 @@ class ParquetTable(Table):
     def _naming_the_file(self) -> Iterator[None]:
         try:
             yield
-        except (self._arrow.ArrowException, OSError) as error:
+        except (self._arrow.ArrowException, KeyError, OSError) as error:
             raise ValueError(f"{self._source.name} cannot be read: {error}") from None

@@ -289,6 +289,26 @@ def test_evidence_anywhere_settles_the_whole_file(write, gap, cell, evidence, te
     assert len(found) == len(cells)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "options", "texts"),
+    [
+        ("a.csv", 'text,"note\na,1\nb,2\n', {"column": "text"}, ["a", "b"]),
+        ("a.csv", '"text\na\nb\n', {"header_line": 1}, ["a", "b"]),
+        ("a.tsv", '"a\t1\n5" nail\t2\n', {"header_line": 0}, ['"a', '5" nail']),
+    ],
+)
+def test_a_stray_quote_in_the_first_line_swallows_no_rows(write, name, content, options, texts):
+    with pytest.raises(ValueError, match=r"line 1: .*--quoting none"):
+        list(read_documents(write(name, content), **options))
+    assert list(read_documents(name, quoting="none", **options)) == texts
+
+
+@pytest.mark.parametrize("lines", [2, 100_000])
+def test_a_first_row_may_have_a_cell_of_many_lines(write, lines):
+    book = "word\n" * lines
+    assert list(read_documents(write("a.csv", f'1,"{book}"\n2,b\n'), header_line=0)) == [book, "b"]
+
+
 def test_text_after_a_closing_quote_is_never_joined_to_the_cell(write):
     path = write("a.csv", 'id,text\n1,"Big" dogs\n')
     with pytest.raises(ValueError, match=r"line 2: .*--quoting none"):

@@ -131,6 +131,11 @@ def test_records_that_are_not_set_apart_are_an_error(write, content, line):
         list(read_documents(write("a.json", content), "text"))
 
 
+def test_an_object_among_bare_strings_is_an_error(write):
+    with pytest.raises(ValueError, match="line 2: the text is a list or an object"):
+        list(read_documents(write("a.jsonl", '"a"\n{"text": "b"}\n')))
+
+
 def test_an_array_on_one_line_is_not_held_whole(write):
     path = write("a.json", json.dumps([{"text": "word, " * 100}] * 5000)[:-1] + " oops")
     blocks = read_documents(path, "text").blocks()

@@ -57,6 +57,12 @@ def test_a_path_is_never_a_pattern_or_a_column(save, write):
     assert list(read_documents(path)) == ["right"]
 
 
+def test_two_columns_of_one_name_are_an_error_that_names_the_file(write):
+    pq.write_table(pa.table([["a"], ["b"]], ["t", "t"]), write("a.parquet", ""))
+    with pytest.raises(ValueError, match=r"a\.parquet cannot be read"):
+        list(read_documents("a.parquet"))
+
+
 def test_a_nested_field_is_listed_and_then_works(save):
     path = save(id=["a1", "a2", "a3"], doc=[{"text": "good day", "n": 1}, None, {"n": 2}])
     with pytest.raises(ValueError, match=r"--column doc\.text "):
