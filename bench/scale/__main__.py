@@ -1,10 +1,11 @@
 import sys
 
-from bench import runner, scale
+from bench import command, runner, scale
 from bench.scale import awkward, cluster, interrupt, loading, stream
 
 TABLES = {
     "stream": stream.WORKLOADS,
+    "commands": command.WORKLOADS,
     "dask": cluster.WORKLOADS,
     "loading": loading.WORKLOADS,
     "awkward": awkward.WORKLOADS,
