@@ -1,6 +1,5 @@
 """Joins files of any format into one run of documents."""
 
-import json
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -93,11 +92,6 @@ class Corpus(BlockSource):
                 yield as_record_batch(arrow, batch, schema)
         if is_empty:
             yield as_record_batch(arrow, {name: [] for name in names}, schema)
-
-    def records(self, names: Sequence[str]) -> Iterator[list[str]]:
-        for batch in self.columns(names):
-            rows = zip(*batch.values(), strict=True)
-            yield [json.dumps(dict(zip(batch, row, strict=True))) for row in rows]
 
     @cached_property
     def _formats(self) -> dict[Source, str]:
