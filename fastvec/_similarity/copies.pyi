@@ -4,7 +4,12 @@ from numpy.typing import NDArray
 from fastvec._similarity.rows import Rows
 
 def write_hashes(
-    rows: Rows, start: int, stop: int, groups: NDArray[np.int32] | None, hashes: NDArray[np.uint32]
+    rows: Rows,
+    start: int,
+    stop: int,
+    groups: NDArray[np.int32] | None,
+    norms: NDArray[np.float64],
+    hashes: NDArray[np.uint32],
 ) -> None: ...
 def link_copies(
     rows: Rows, groups: NDArray[np.int32] | None, hashes: NDArray[np.uint32]

@@ -18,15 +18,23 @@ cdef enum:
 
 
 def write_hashes(
-    Rows rows, Py_ssize_t start, Py_ssize_t stop, const int32_t[::1] groups, uint32_t[::1] hashes
+    Rows rows,
+    Py_ssize_t start,
+    Py_ssize_t stop,
+    const int32_t[::1] groups,
+    const double[::1] norms,
+    uint32_t[::1] hashes,
 ):
-    """A hash of each row's group, columns and weights."""
+    """A hash of each row's group, columns and weights. It is 0 just where the norm is."""
     cdef Py_ssize_t row
     cdef int64_t entry
     cdef uint64_t total, word, column
     cdef bint grouped = groups is not None
     with nogil:
         for row in range(start, stop):
+            hashes[row] = 0
+            if not norms[row]:
+                continue
             total = groups[row] if grouped else 0
             for entry in range(rows.indptr[row], rows.indptr[row + 1]):
                 if rows.is_single:
@@ -35,13 +43,16 @@ def write_hashes(
                     word = (<const uint64_t*>rows.data)[entry]
                 column = rows.indices[entry] if rows.indices else entry - rows.indptr[row]
                 total += fold_product(word ^ SEED, (column + 1) * ODD)
-            hashes[row] = <uint32_t>fold_product(total, ODD)
+            hashes[row] = max(<uint32_t>fold_product(total, ODD), 1U)
 
 
 def link_copies(Rows rows, const int32_t[::1] groups, const uint32_t[::1] hashes):
-    """For each row, the first row of its group that equals it, and the next one or -1."""
+    """For each row, the first row of its group that equals it, and the next one or -1.
+
+    Rows whose hash is 0 are left alone.
+    """
     cdef Py_ssize_t row, last, height = rows.height
-    cdef size_t slot, mask = (<size_t>1 << int(height + height // 2).bit_length()) - 1
+    cdef size_t slot, mask = (1 << int(1.5 * np.count_nonzero(hashes)).bit_length()) - 1
     firsts, nexts = np.arange(height, dtype=np.int32), np.full(height, -1, np.int32)
     cdef int32_t[::1] first = firsts, following = nexts
     cdef int32_t[::1] latest = np.full(mask + 1, -1, np.int32)
@@ -50,6 +61,8 @@ def link_copies(Rows rows, const int32_t[::1] groups, const uint32_t[::1] hashes
         for row in range(height):
             if row + AHEAD < height:
                 prefetch(&latest[hashes[row + AHEAD] & mask])
+            if not hashes[row]:
+                continue
             slot = hashes[row] & mask
             while latest[slot] >= 0:
                 last = latest[slot]

@@ -21,6 +21,7 @@ from fastvec._similarity.searcher import Request, Searcher
 
 _NORM_LIMIT = 1e140  # Products of rows within this, and of its inverse, fit float64.
 _COMMON = 24  # A term that one member in this many has is cheaper as a dense column.
+_FAR_SMALLER = 50  # Times fewer entries.
 _LOWEST_CUT = 0.6  # For a lower threshold, a prefix is most of its row anyway.
 _ENTRIES_PER_TASK = 1 << 15
 
@@ -54,12 +55,20 @@ class Survey(NamedTuple):
         return self.in_order(self.first_copy == np.arange(self.rows.height, dtype=np.int32))
 
 
-def survey(pool: ThreadPool, rows: Rows, groups: Positions | None = None) -> Survey:
+def survey(
+    pool: ThreadPool, rows: Rows, groups: Positions | None = None, partner: Rows | None = None
+) -> Survey:
+    """Beside a far smaller `partner`, rows that share no column with it count as empty."""
     norms, hashes = np.empty(rows.height), np.empty(rows.height, np.uint32)
+    entries, wanted = len(rows.arrays[0]), None
+    columns = partner.arrays[1] if partner and _is_narrow(rows.width, entries) else None
+    if columns is not None and _FAR_SMALLER * len(columns) < entries:
+        wanted = np.zeros(rows.width, np.uint8)
+        wanted[columns] = 1
 
     def measure(task: slice) -> None:
-        rows.write_norms(task.start, task.stop, norms)
-        write_hashes(rows, task.start, task.stop, groups, hashes)
+        rows.write_norms(task.start, task.stop, wanted, norms)
+        write_hashes(rows, task.start, task.stop, groups, norms, hashes)
 
     pool.run(measure, row_slices(rows.arrays[2]))
     if not rows.is_single:
@@ -82,12 +91,12 @@ class Method(NamedTuple):
 class Index:
     """The distinct rows of a matrix, from which each method builds what it needs."""
 
-    def __init__(self, surveyed: Survey, cosine: bool) -> None:
+    def __init__(self, surveyed: Survey, cosine: bool, query_entries: int = 0) -> None:
         self.survey, self.cosine = surveyed, cosine
         self._columns: Positions | None = None
         data, indices, indptr = surveyed.rows.arrays
         rows = surveyed.rows
-        if indices is not None and rows.width > 2 * len(indices) + 1024:  # As hashing makes them.
+        if indices is not None and not _is_narrow(rows.width, len(indices) + query_entries):
             columns, places = np.unique(indices, return_inverse=True)
             self._columns = np.append(columns, np.iinfo(np.int32).max).astype(np.int32)
             rows = Rows(data, places.astype(np.int32), indptr, len(self._columns))
@@ -161,7 +170,8 @@ class Index:
 
     def by_blas(self) -> Method:
         scaled = scaled_members(self._members)
-        return Method(partial(DenseSearcher, self._members, scaled), min(scaled.size / 16, 5e4))
+        cost = min(scaled.size / 16, 32_000)  # Capped, as BLAS needs tasks of many queries.
+        return Method(partial(DenseSearcher, self._members, scaled), cost)
 
     def by_postings(self, pool: ThreadPool) -> Method:
         members, frequencies = self._members, self._frequencies
@@ -219,6 +229,11 @@ class Index:
         scanning = min(count / 8, 2 * adding)
         share = 1.0 if request.ranges is None else np.diff(request.ranges[sample]).mean() / count
         return float(share * (adding + scanning) + 100 * len(columns) / len(sample))
+
+
+def _is_narrow(width: int, entries: int) -> bool:
+    """Whether an array with an item for each column is in proportion. Hashed rows may be wider."""
+    return width <= entries + 1024
 
 
 def _rarity(frequencies: Positions) -> Positions:

@@ -52,7 +52,8 @@ def _dense_rows(array: NDArray[np.number]) -> Rows:
 
 
 def _floats(values: NDArray[np.number]) -> NDArray[np.floating]:
-    return np.require(values, np.float32 if values.dtype.char in "ef" else np.float64, "CAE")
+    floats = np.ascontiguousarray(values, np.float32 if values.dtype.char in "ef" else np.float64)
+    return floats if floats.flags.aligned else floats.copy()
 
 
 def is_cosine(metric: str) -> bool:

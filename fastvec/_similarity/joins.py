@@ -44,13 +44,13 @@ def join(
     """The matches of the first set's rows in the second set or, if there is none, in the first."""
     rows, itself = sets[0], len(sets) == 1
     with _own_blas_threads(rows), ThreadPool() as pool:
-        left = survey(pool, rows, groups[0])
-        right = left if itself else survey(pool, sets[1], groups[1])
+        left = survey(pool, rows, groups[0], sets[-1])
+        right = left if itself else survey(pool, sets[1], groups[1], rows)
         largest_norm = float(left.norms.max(initial=0))
         single = rows.is_single and right.rows.is_single
         if single and not cosine and largest_norm * right.norms.max(initial=0) > 3e38:
             raise ValueError("These rows' products may not fit float32. Convert them to float64.")
-        index, queries = Index(right, cosine), left.distinct()
+        index, queries = Index(right, cosine, len(rows.arrays[0])), left.distinct()
         request = Request(
             index.renumbered(rows),
             k + itself,  # A row finds itself too.

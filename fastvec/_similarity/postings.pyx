@@ -31,6 +31,8 @@ cdef enum:
     SUMS_PER_POSTING = 64  # Sifting this many sums costs as much as going back over a posting.
     SUMS_PER_LOOKUP = 100  # Or as looking one member up in the dense columns.
 
+cdef double CUT_OVER_BOUND = 2.5  # From this ratio to the usual bound, few members pass the norms.
+
 
 cdef struct Column:
     int64_t start  # Of its postings, or of its bytes if it is dense.
@@ -252,7 +254,7 @@ cdef class Accumulator(Searcher):
         self.norms_from = 32768
         if self.dense_count > 1 and reach + self.below <= FULL_SUM:
             self.norm_factor = <int16_t>(reach * 256 / FULL_BYTE + 1)
-            self.norms_from = 2.5 * sqrt(squares) * self.postings.mean_norm * self.unit
+            self.norms_from = CUT_OVER_BOUND * sqrt(squares) * self.postings.mean_norm * self.unit
         return 0
 
     cdef Py_ssize_t next_position(self) noexcept nogil:
@@ -297,7 +299,7 @@ cdef class Accumulator(Searcher):
             if self.cut < self.norms_from:
                 self.sift_in_full(self.sums + done, start + done, step)
             elif self.sift_by_norms(self.sums + done, start + done, step) * SUMS_PER_LOOKUP > step:
-                self.norms_from = 1.15 * self.cut + 1
+                self.norms_from = 1.15 * self.cut + 1  # Too many passed: wait for a higher cut.
             done += step
         return 0
 
@@ -338,8 +340,10 @@ cdef class Accumulator(Searcher):
                 self.sums[position - start] = 0
         return 0
 
-    cdef int shortlist(self, Py_ssize_t position, int16_t total) except -1 nogil:
-        if total < self.cut or position >= self.high or not self.admits(position):
+    cdef inline int shortlist(self, Py_ssize_t position, int16_t total) except -1 nogil:
+        if total < self.cut or position >= self.high:
+            return 0
+        if self.request.allowed and not self.admits(position):
             return 0
         prefetch(self.members.at + position)
         self.listed_positions[self.listed] = <int32_t>position

@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.math cimport fabs, sqrt
+from libc.stdint cimport uint8_t
 
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._runtime.memory cimport address
@@ -34,11 +35,20 @@ cdef class Rows:
             largest = max(largest, fabs(weight_at(self, entry)))
         return largest
 
-    def write_norms(self, Py_ssize_t start, Py_ssize_t stop, double[::1] norms):
+    def write_norms(
+        self, Py_ssize_t start, Py_ssize_t stop, const uint8_t[::1] wanted, double[::1] norms
+    ):
+        """Write some rows' norms. Given a mask of `wanted` columns, a row with none gets 0."""
         cdef Py_ssize_t row
+        cdef int64_t entry
+        cdef uint8_t counts, always = wanted is None
         with nogil:
             for row in range(start, stop):
-                norms[row] = self.norm(row)
+                counts = always
+                if not always:
+                    for entry in range(self.indptr[row], self.indptr[row + 1]):
+                        counts |= wanted[self.indices[entry]]
+                norms[row] = self.norm(row) if counts else 0
 
 
 @cython.final

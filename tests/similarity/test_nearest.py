@@ -92,6 +92,13 @@ def test_every_vector_path_finds_the_same(method, vector_path):
     assert_same(nearest(rows), true_matches(rows))
 
 
+@pytest.mark.parametrize("metric", ["cosine", "dot"])
+def test_a_few_rows_against_many_and_the_reverse(method, metric):
+    many = awkward_rows(np.random.default_rng(0), 3000, 500, 3, "signed", np.float32)
+    for pair in [(many[:3], many), (many, many[:3])]:
+        assert_same(nearest(*map(method, pair), metric=metric), true_matches(*pair, metric=metric))
+
+
 def test_rows_of_tens_of_thousands_of_terms(method):
     random = np.random.default_rng(0)
     rows = sp.csr_array(random.random((30, 60_000)) * (random.random((30, 60_000)) < 0.4))
