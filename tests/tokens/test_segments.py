@@ -81,7 +81,8 @@ SETTINGS = [
 def test_rows_are_those_of_the_whole_document(parameters, encode, cut):
     documents = [encode(text) for text in ["red fox", long_text(0), long_text(1), "", "old dog"]]
     fitted = TfidfVectorizer(**parameters).fit(documents)
-    for vectorize in (fitted.transform, HashingVectorizer(**parameters).transform):
+    hashers = [HashingVectorizer(n_features=n, **parameters) for n in (64, 2**22 + 2**15)]
+    for vectorize in (fitted.transform, *(hasher.transform for hasher in hashers)):
         found, segments = cut(lambda vectorize=vectorize: vectorize(documents))
         assert segments > 60
         assert_identical(found, vectorize(documents))
