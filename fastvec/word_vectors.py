@@ -46,6 +46,7 @@ from fastvec._runtime.atomic import StrPath
 from fastvec._similarity.ranking import cosines, largest, unit
 from fastvec._terms.table import Lookup, TermTable
 from fastvec._terms.vocabulary import given_terms
+from fastvec._tokens.analysis import Analysis
 from fastvec._tokens.folding import Form
 from fastvec._tokens.patterns import WORDS_OF_ANY_LENGTH
 from fastvec.association import MatrixLike
@@ -73,14 +74,22 @@ class _Words:
 
     def __init__(self, array: NDArray[np.object_]) -> None:
         self.array = array
+        self._counter: RowTransformer | None = None
 
     @cached_property
     def rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.array)}
 
     @cached_property
-    def lookup(self) -> Lookup:
+    def _lookup(self) -> Lookup:
         return Lookup(TermTable(self.array), add=False)
+
+    def counter(self, analysis: Analysis) -> RowTransformer:
+        """Counts these words in documents. It is kept, as making one is much of a small call."""
+        if (counter := self._counter) is None or counter.analysis is not analysis:
+            writer = RowWriter(Weighting(len(self.array), Tf.COUNT), np.int64)
+            self._counter = counter = RowTransformer(analysis, self._lookup, writer)
+        return counter
 
 
 class _Fit(NamedTuple):
@@ -486,7 +495,8 @@ class WordVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):
     @property
     def vocabulary_(self) -> dict[str, int]:
         """The row of each word."""
-        return self._fit().words.rows
+        words = self.__dict__.get("_words")  # Programs ask this in loops, so `_fit` is avoided.
+        return (words if words and words.array is self.words_ else self._fit().words).rows
 
     def __getitem__(self, words: str | Iterable[str]) -> Floats:
         """A copy of a word's vector, or of one row for each of several words."""
@@ -574,9 +584,8 @@ class WordVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):
         return reader
 
     def _means(self, documents: Documents, words: _Words, vectors: Floats) -> Floats:
-        writer = RowWriter(Weighting(len(vectors), Tf.COUNT), np.int64)
-        counter = RowTransformer(analysis_of(self._text_reader()), words.lookup, writer)
-        return weighted_means(counter.transform(documents), vectors)
+        counts = words.counter(analysis_of(self._text_reader())).transform(documents)
+        return weighted_means(counts, vectors)
 
     def _row(self, words: _Words, word: object) -> int:
         if not isinstance(word, str):
