@@ -101,7 +101,7 @@ def _row_space(
 ) -> Floats:
     """Orthonormal columns that nearly span the first `rank` right singular vectors."""
     rows, columns = operator.shape
-    # The kernel takes as long over part of a panel as over all of it.
+    # The kernel takes as long over a narrow panel as over a full one.
     width = -(-(rank + _OVERSAMPLING) // PANEL_WIDTH) * PANEL_WIDTH
     if columns <= max(_EXACT_COLUMNS, 2 * width):
         return np.eye(columns, dtype=np.float32)

@@ -69,15 +69,20 @@ class SectionReader:
         return Section(text, *self._list_positions(text, focuses), focuses, window, size < tokens)
 
     def _join(self, streams: list[Stream]) -> Text:
-        if self._rule.close_gaps:  # How long each stream is then is not known beforehand.
-            return np.concatenate([self._carried, *self._pool.map(self._close_gaps, streams)])
-        starts = list(accumulate((len(ids) for ids, _ in streams), initial=len(self._carried)))
+        # With gaps closed, a stream's length is known only once its columns are.
+        closed = list(self._pool.map(self._close_gaps, streams)) if self._rule.close_gaps else []
+        lengths = map(len, closed or (ids for ids, _ in streams))
+        starts = list(accumulate(lengths, initial=len(self._carried)))
         text = np.empty(starts[-1], np.int32)
         text[: starts[0]] = self._carried
-        self._pool.run(
-            lambda i: write_columns(*streams[i], self._width, False, text[starts[i] :]),
-            range(len(streams)),
-        )
+
+        def write(i: int) -> None:
+            if closed:
+                text[starts[i] : starts[i + 1]] = closed[i]
+            else:
+                write_columns(*streams[i], self._width, False, text[starts[i] :])
+
+        self._pool.run(write, range(len(streams)))
         return text
 
     def _close_gaps(self, stream: Stream) -> Text:

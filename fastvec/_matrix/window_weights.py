@@ -3,17 +3,19 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 MAX_REACH = 100_000  # Time is this times the number of tokens.
-# Up to here, 1/d is counted in whole parts of lcm(1..window), so sums are exact in a float64.
+# Up to here, 1/d is counted in units of 1 / lcm(1..window), so sums are exact in a float64.
 _WIDEST_EXACT_HARMONIC = 20
 
 
 class Window(NamedTuple):
+    """A `WindowRule` as the kernels take it, for one section."""
+
     weights: NDArray[np.float64]  # By distance, times the rule's scale. 0 is the focus itself.
     left: int
     right: int
@@ -23,17 +25,17 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WindowRule:
-    """Weights are scaled to whole numbers where they can be, so that a sum has no order."""
+    """How pairs are counted. Where they can be, weights are scaled to whole numbers."""
 
     size: int
     weighting: str | NDArray[np.float64]
     direction: str
     include_focus: bool
     close_gaps: bool
-    dtype: np.dtype[Any]
+    dtype: np.dtype[np.generic]
 
     def __post_init__(self) -> None:
-        if self.dtype.kind in "iu" and not self._whole:
+        if self.dtype.kind in "iu" and not self._is_whole:
             raise ValueError(
                 f"dtype={self.dtype.name} cannot hold fractional weights. Choose a float dtype."
             )
@@ -45,16 +47,17 @@ class WindowRule:
         return self.size if self._is("linear") else 1
 
     @property
-    def _whole(self) -> bool:
+    def _is_whole(self) -> bool:
         if isinstance(self.weighting, str):
             return self.weighting == "flat" or self.size == 1
         return bool((self.weighting == np.rint(self.weighting)).all())
 
     @property
     def _scales_to_counts(self) -> bool:
+        """Whether each weight times `scale` is a whole number above zero."""
         if isinstance(self.weighting, str):
             return self.weighting != "harmonic" or self.size <= _WIDEST_EXACT_HARMONIC
-        return self._whole and bool((self.weighting > 0).all())
+        return self._is_whole and bool((self.weighting > 0).all())
 
     def within(self, longest_document: int) -> Window:
         """The window, cut to what can matter."""
@@ -83,7 +86,7 @@ class WindowRule:
         return isinstance(self.weighting, str) and self.weighting == name
 
 
-def checked_weighting(weighting: Any, window: int) -> str | NDArray[np.float64]:
+def checked_weighting(weighting: str | ArrayLike, window: int) -> str | NDArray[np.float64]:
     if isinstance(weighting, str):
         return weighting
     with suppress(TypeError, ValueError):

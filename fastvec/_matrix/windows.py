@@ -21,7 +21,7 @@ from fastvec._tokens.analysis import Analysis
 
 SECTION_TOKENS = 1 << 23  # A token takes 8 bytes while its section is counted.
 _LARGEST_SECTION = 1 << 30
-_PAIRS_PER_TASK = 1 << 12  # Times the number of tasks, so that both grow with the job.
+_PAIRS_PER_TASK = 1 << 16  # At the least.
 _MOST_TASKS = 512
 _MOST_RESERVED = 1 << 26  # Entries that a matrix may be given before its size is known.
 
@@ -132,12 +132,10 @@ class WindowSums:
 
     def _divide(self, section: Section) -> list[int]:
         """The bounds of ranges of rows that are about equal work."""
-        span = max(section.window.left + section.window.right, 1)
-        tokens = section.starts[-1]
-        pairs = int(tokens) * span
-        tasks = (
-            min(isqrt(pairs // _PAIRS_PER_TASK), pairs // (16 * _PAIRS_PER_TASK), _MOST_TASKS) or 1
-        )
+        tokens = int(section.starts[-1])
+        most = tokens * (section.window.left + section.window.right) // _PAIRS_PER_TASK
+        # In a large job both the tasks and their number grow, as each costs some serial time.
+        tasks = max(min(most, 4 * isqrt(most), _MOST_TASKS), 1)
         cuts = np.searchsorted(section.starts, np.arange(tasks) * (tokens // tasks))
         return sorted({*cuts.tolist(), self._width})
 

@@ -108,7 +108,7 @@ def test_a_tokenizers_stop_words_keep_their_positions(role, pattern, stemmer, cl
 @pytest.mark.parametrize("close_gaps", [False, True])
 def test_a_corpus_of_many_sections_that_spills_to_disk(close_gaps, monkeypatch):
     monkeypatch.setattr(windows, "SECTION_TOKENS", 1000)
-    monkeypatch.setattr(windows, "_PAIRS_PER_TASK", 10)
+    monkeypatch.setattr(windows, "_PAIRS_PER_TASK", 100)
     monkeypatch.setattr(id_store, "_IDS_IN_MEMORY", 5000)
     documents = [text.split() for text in prose(500)]
     model = CooccurrenceVectorizer(
@@ -154,7 +154,7 @@ def test_a_wide_vocabulary_gives_the_same_on_many_threads():
     expected, words = model.transform(documents), model.get_feature_names_out().tolist()
     wide = CooccurrenceVectorizer(2, vocabulary=words + [f"w{i}" for i in range(300_000)])
     with config_context(num_threads=16), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(windows, "_PAIRS_PER_TASK", 10)
+        patch.setattr(windows, "_PAIRS_PER_TASK", 100)
         assert_identical(wide.transform(documents)[: len(words), : len(words)], expected)
 
 
