@@ -3,11 +3,10 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from copy import copy
 from numbers import Integral, Real
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_scalar
 
@@ -20,15 +19,13 @@ from fastvec._matrix.fitting import fit_ids
 from fastvec._matrix.groups import number_labels, sum_by_group
 from fastvec._matrix.id_store import IdStore
 from fastvec._matrix.pairs import Counts, count_pairs
-from fastvec._matrix.validation import checked_csr, column_terms
+from fastvec._matrix.validation import AnyMatrix, checked_csr, column_terms
 from fastvec._runtime.slices import even_slices
 from fastvec._runtime.threads import ThreadPool
 from fastvec._similarity.ranking import largest, largest_of_rows
 from fastvec._terms.table import TermTable
 from fastvec._terms.vocabulary import given_terms
 from fastvec.cooccurrence import CooccurrenceVectorizer, window_rule
-
-MatrixLike: TypeAlias = sp.spmatrix | sp.sparray | ArrayLike
 
 _SCORES_PER_TASK = 1 << 14
 _ONE_LINE = (
@@ -160,7 +157,7 @@ def collocations(
 
 
 def keywords(
-    counts: MatrixLike | Iterator[MatrixLike],
+    counts: AnyMatrix | Iterator[AnyMatrix],
     vectorizer: BaseEstimator,
     groups: Iterable[Hashable],
     *,
@@ -233,7 +230,7 @@ def keywords(
 
 
 def ppmi(
-    matrix: MatrixLike, smoothing: float = 0.75, shift: float = 1, min_count: float = 0
+    matrix: AnyMatrix, smoothing: float = 0.75, shift: float = 1, min_count: float = 0
 ) -> sp.csr_matrix | sp.csr_array:
     """Positive pointwise mutual information of each pair in a matrix of counts.
 
@@ -310,7 +307,7 @@ def _flat_counter(
     return counter, None if fixed is None else TermTable(sorted(given_terms(fixed).strings()))
 
 
-def _whole_counts(matrix: MatrixLike) -> sp.csr_array:
+def _whole_counts(matrix: AnyMatrix) -> sp.csr_array:
     counts = checked_csr(matrix, counts=True)
     if counts.dtype.kind == "f" and (fractions := counts.data[counts.data % 1 != 0]).size:
         raise ValueError(

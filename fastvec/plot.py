@@ -14,10 +14,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
-from fastvec._matrix.validation import checked_cooccurrence, checked_csr
+from fastvec._matrix.validation import AnyMatrix, checked_cooccurrence, checked_csr
 from fastvec._runtime.extras import import_extra
 from fastvec._similarity.ranking import largest
-from fastvec.association import MatrixLike
 from fastvec.cooccurrence import CooccurrenceVectorizer
 from fastvec.word_vectors import WordVectors
 
@@ -43,7 +42,7 @@ _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def heat_map(
-    matrix: MatrixLike,
+    matrix: AnyMatrix,
     vectorizer: CooccurrenceVectorizer,
     words: Iterable[str] | None = None,
     *,
@@ -98,7 +97,7 @@ def heat_map(
 
 
 def word_map(
-    matrix: MatrixLike,
+    matrix: AnyMatrix,
     vectorizer: WordVectors | CooccurrenceVectorizer,
     words: Iterable[str] | None = None,
     *,

@@ -40,7 +40,7 @@ from fastvec._linalg.pmi import positive_pmi
 from fastvec._linalg.product import Floats, weighted_means
 from fastvec._linalg.svd import decompose
 from fastvec._matrix.rows import RowTransformer, RowWriter
-from fastvec._matrix.validation import checked_csr
+from fastvec._matrix.validation import AnyMatrix, checked_csr
 from fastvec._matrix.weights import Tf, Weighting
 from fastvec._runtime.atomic import StrPath
 from fastvec._similarity.ranking import cosines, largest, unit
@@ -49,7 +49,6 @@ from fastvec._terms.vocabulary import given_terms
 from fastvec._tokens.analysis import Analysis
 from fastvec._tokens.folding import Form
 from fastvec._tokens.patterns import WORDS_OF_ANY_LENGTH
-from fastvec.association import MatrixLike
 from fastvec.cooccurrence import CooccurrenceVectorizer
 from fastvec.exports import write_word2vec
 
@@ -292,7 +291,7 @@ class WordVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):
         self.__dict__.update(self._learn(X))  # In one step, which Ctrl-C cannot cut in two.
         return self
 
-    def fit_matrix(self, matrix: MatrixLike, words: GivenVocabulary) -> Self:
+    def fit_matrix(self, matrix: AnyMatrix, words: GivenVocabulary) -> Self:
         """Learn the vectors from counts that you already have.
 
         The parameters that say how to count, from `window` to `vocabulary`, play no part.

@@ -9,15 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
 from fastvec._linalg.blas import blas_on_one_thread
+from fastvec._linalg.measures import Doubles
 from fastvec._linalg.panels import PANEL_WIDTH
 from fastvec._linalg.product import Floats, multiply
 from fastvec._runtime.slices import even_slices
 from fastvec._runtime.threads import ThreadPool
-
-Doubles = NDArray[np.float64]
 
 # On a dictionary, word similarity scores stop rising at three.
 _ITERATIONS = 4
