@@ -68,7 +68,8 @@ class Documents(BlockSource):
 
     def hold_if_small(self) -> Self:
         """Keep a small corpus in memory, so that a second pass need not open or parse its files."""
-        self._room = _HELD_BYTES
+        if sum(os.path.getsize(source.path) for source in self.sources[:100]) <= _HELD_BYTES:
+            self._room = _HELD_BYTES
         return self
 
     def blocks(self) -> Iterator[Any]:

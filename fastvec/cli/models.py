@@ -10,7 +10,7 @@ import numpy as np
 
 import fastvec
 from fastvec._tokens.folding import Folding, Form
-from fastvec._tokens.stop_lists import LANGUAGES
+from fastvec._tokens.stop_lists import LANGUAGES, stop_list
 from fastvec.cli.parameters import ESTIMATORS, TEXT, UsageError, flag
 
 Parameters = dict[str, Any]
@@ -49,8 +49,7 @@ def build_model(kind: str, given: Parameters) -> Any:
         parameters["preprocessor"] = fastvec.Cleaner(remove, lowercase, form, bool(accents))
         parameters["lowercase"] = bool(lowercase)
 
-    is_plain = parameters.keys().isdisjoint(_OF_TOKENIZER) and not _is_language(given)
-    if is_words and not (normalizes and is_plain):
+    if is_words and not (normalizes and parameters.keys().isdisjoint(_OF_TOKENIZER)):
         words = {name: parameters.pop(name) for name in _OF_WORDS if name in parameters}
         parameters["tokenizer"] = fastvec.Tokenizer(
             words.pop("token_pattern", None),
@@ -90,20 +89,17 @@ def _converted(given: Parameters) -> Parameters:
         parameters["vocabulary"] = _read_terms(parameters["vocabulary"], form)
     if "phrases" in parameters:
         parameters["phrases"] = _folded(_read_terms(parameters["phrases"], form), given)
-    if (path := parameters.get("stop_words", "english")) != "english" and not _is_language(given):
-        if not os.path.exists(path):
+    if (name := parameters.get("stop_words", "english")) != "english":
+        if name not in LANGUAGES and not os.path.exists(name):
             raise ValueError(
-                f"--stop-words takes a file or a language, and there is no {path}. The languages "
+                f"--stop-words takes a file or a language, and there is no {name}. The languages "
                 f"are {', '.join(LANGUAGES)}."
             )
-        parameters["stop_words"] = _folded(_read_terms(path, form), given)
+        if name not in LANGUAGES or os.path.isfile(name):
+            parameters["stop_words"] = _folded(_read_terms(name, form), given)
+        elif given.get("strip_accents") in _SCIKIT_LEARNS_ACCENTS:
+            parameters["stop_words"] = _folded(stop_list(name), given)
     return parameters
-
-
-def _is_language(given: Parameters) -> bool:
-    """Whether the stop words are those of a language that only `Tokenizer` knows."""
-    name = given.get("stop_words", "english")
-    return name != "english" and name in LANGUAGES and not os.path.isfile(name)
 
 
 def _folded(words: list[str], given: Parameters) -> list[str]:

@@ -50,7 +50,8 @@ def strongest_pairs(documents: Iterable[str], model: Any, cells: int) -> Iterato
     if not pairs:
         return
     yield f"\nMost associated pairs {window_of(model)}, and how often each was seen\n"
-    names = [shortened(f"{pair.focus} + {pair.context}", 2 * _TERM_CELLS) for pair in pairs]
+    order = "{0.context} + {0.focus}" if model.direction == "left" else "{0.focus} + {0.context}"
+    names = [shortened(order.format(pair), 2 * _TERM_CELLS) for pair in pairs]
     counts = [f"{pair.count:,}" for pair in pairs]
     cells, digits = max(map(width, names)), max(map(len, counts))
     for name, count in zip(names, counts, strict=True):

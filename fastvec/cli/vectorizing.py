@@ -89,16 +89,17 @@ def _vectorize(
             write = stack.enter_context(MATRIX_WRITERS[format](files[options.output]))
         elif format is not None:
             write = stack.enter_context(_rows_of_table(options, files, documents, model, format))
+        makes_rows = write is not None or not (learns and options.save_model)
         if learns:
             documents.require_any()
-            model.fit(documents.hold_if_small())
+            model.fit(documents.hold_if_small() if makes_rows else documents)
         elif options.command == "hash":
             model.fit([""])  # It checks the parameters.
 
         no_rows = next(iter(batches_of([""])))[:0]
         sizes = [many(no_rows.shape[1], "term" if has_terms else "column")]
         count = 0
-        if write or not (learns and options.save_model):
+        if makes_rows:
             count, totals = _run(batches_of(documents), write, no_rows)
             sizes += totals
         if terms:

@@ -268,6 +268,7 @@ def test_a_character_model_from_python_treats_text_as_it_does_there(succeed):
             ["is", "new", "new_york", "york"],
         ),
         ("--stop-words german", "Der Hund und die Katze", ["hund", "katze"]),
+        ("--stop-words german --strip-accents ascii", "Für Käse", ["kase"]),
         ("--lowercase", "Tea", ["tea"]),
     ],
 )

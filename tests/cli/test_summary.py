@@ -77,9 +77,10 @@ def test_a_bar_goes_to_a_terminals_standard_error(
     assert (" documents" in err, "\r" in out) == (has_bar, False)
 
 
-def test_pairs_come_in_their_usual_order_with_their_counts(succeed):
+@pytest.mark.parametrize("options", ["--weighting harmonic", "--direction left"])
+def test_pairs_come_in_their_usual_order_with_their_counts(succeed, options):
     Path("a.txt").write_text("".join(f"w{n} o clock v{n}\n" for n in range(7)))
-    assert succeed("cooccur a.txt --window 1 --weighting harmonic").splitlines()[4].split() == [
+    assert succeed(f"cooccur a.txt --window 1 {options}").splitlines()[4].split() == [
         *("o", "+", "clock", "7")
     ]
 
