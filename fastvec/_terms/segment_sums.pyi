@@ -1,6 +1,12 @@
-from typing import final
+from typing import Self, final
 
-from fastvec._terms.row_counts import Rows
+from fastvec._terms.row_counts import RowCollector, Rows
+
+@final
+class SegmentJoiner:
+    def __new__(cls, collector: RowCollector) -> Self: ...
+    def add(self, rows: Rows, document: int) -> None: ...
+    def finish(self, document: int) -> Rows: ...
 
 @final
 class SegmentSums:

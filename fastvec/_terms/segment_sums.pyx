@@ -4,15 +4,47 @@ One thread does this for the whole document, and it is many times quicker than a
 """
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from fastvec._runtime.memory cimport Buffer, place_result
 from fastvec._runtime.simd cimport lowest_bit
-from fastvec._terms.row_counts cimport Row, Rows
+from fastvec._terms.row_counts cimport Row, RowCollector, Rows
 
 cdef enum:
     MOST_IDS = 1 << 22
+
+
+@cython.final
+cdef class SegmentJoiner:
+    """Makes one row of each long document, as `collector` would have. That takes the largest ids."""
+
+    cdef RowCollector collector
+    cdef SegmentSums sums
+    cdef bint overflowed
+
+    def __cinit__(self, RowCollector collector not None):
+        self.collector, self.sums = collector, SegmentSums()
+
+    def add(self, Rows rows not None, int64_t document):
+        if not self.sums.add(rows):
+            self.collector.add_segment(rows, document, True)
+            self.overflowed = True
+
+    def finish(self, int64_t document):
+        """The row of the segments since the last call, which the collector's tally counts."""
+        cdef Rows row = self.sums.row()
+        cdef bint complete = not self.overflowed and self.sums.length <= INT32_MAX
+        self.sums, self.overflowed = SegmentSums(), False
+        if not complete:
+            self.collector.add_segment(row, document, False)
+            return self.collector.finish()
+        if self.collector.tally is not None:
+            self.collector.tally.length += row.rows[0].length
+            self.collector.tally.documents += 1
+            with nogil:
+                self.collector.tally.add(<uint32_t*>row.ids, row.counts, row.entries)
+        return row
 
 
 @cython.final
