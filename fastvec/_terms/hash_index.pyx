@@ -5,10 +5,10 @@ and then takes its slot by compare-and-exchange.
 """
 
 from libc.stdint cimport int64_t, uint16_t, uint64_t
-from libc.string cimport memcmp, memset
+from libc.string cimport memset
 
 from fastvec._runtime.simd cimport (
-    compare_exchange32, fold_product, load64, load_acquire32, prefetch
+    compare_exchange32, fold_product, if_below, load64, load_acquire32, prefetch
 )
 from fastvec._terms.keys cimport (
     EACH_BYTE, KEY_SIZE, NO_TERM, arena_bytes, is_long, long_length, long_text, store_long
@@ -33,9 +33,10 @@ for filled in range(KEY_SIZE + 1):
 
 
 cdef struct Group:
-    Py_ssize_t count
+    Py_ssize_t count, long_count
     Key keys[GROUP]
     uint32_t hashes[GROUP]
+    uint16_t long_ones[GROUP]  # Where the long terms are.
     const uint8_t* texts[GROUP]  # These two only for long terms. A gap's text is NULL.
     uint32_t lengths[GROUP]
 
@@ -60,13 +61,15 @@ cdef void find_keys(
 ) noexcept nogil:
     cdef Group group
     cdef Py_ssize_t i
-    group.count = count
+    group.count, group.long_count = count, 0
     for i in range(count):
         group.keys[i], group.hashes[i] = keys[i], hash_key(arena, keys[i])
         prefetch(index.slots + (group.hashes[i] & index.mask))
         if is_long(keys[i]):
             group.texts[i] = long_text(arena, keys[i])
             group.lengths[i], group.keys[i].tail = long_length(group.texts[i]), SOUGHT
+            group.long_ones[group.long_count] = i
+            group.long_count += 1
     look_up(index, &group, ids, NULL)
 
 
@@ -124,11 +127,20 @@ cdef inline uint32_t hash_key(const char* arena, Key key) noexcept nogil:
 cdef inline bint holds_long(
     const char* arena, Key key, const uint8_t* text, uint32_t length
 ) noexcept nogil:
-    return (
-        is_long(key)
-        and long_length(long_text(arena, key)) == length
-        and memcmp(long_text(arena, key), text, length) == 0
-    )
+    if not is_long(key) or long_length(long_text(arena, key)) != length:
+        return False
+    cdef const uint8_t* held = long_text(arena, key)
+    cdef Py_ssize_t last = length - 16, start = 0
+    cdef uint64_t differing = difference(held + last, text + last)
+    while start < last:
+        differing |= difference(held + start, text + start)
+        start += 16
+    return not differing
+
+
+cdef inline uint64_t difference(const uint8_t* one, const uint8_t* other) noexcept nogil:
+    """Zero if 16 bytes are equal."""
+    return load64(one) ^ load64(other) | load64(one + 8) ^ load64(other + 8)
 
 
 cdef int refuse_repeat(Index index, Py_ssize_t first, Py_ssize_t second) except -1 nogil:
@@ -164,6 +176,7 @@ cdef inline void load_spans(
         prefetch(index.slots + (hash & index.mask))
         long_ones[long_count] = i
         long_count += length > KEY_SIZE
+    group.long_count = 0
     for k in range(long_count):
         i = long_ones[k]
         group.keys[i].tail = SOUGHT
@@ -173,27 +186,31 @@ cdef inline void load_spans(
         group.texts[i], group.lengths[i] = text + spans[i].start, spans[i].end - spans[i].start
         group.hashes[i] = hash_long(group.texts[i], group.lengths[i])
         prefetch(index.slots + (group.hashes[i] & index.mask))
+        group.long_ones[group.long_count] = i
+        group.long_count += 1
 
 
-cdef Py_ssize_t look_up(Index index, const Group* group, uint32_t* ids, Room* room) noexcept nogil:
-    """Most terms are short and in their first slot. Those are settled without a branch."""
+cdef Py_ssize_t look_up(Index index, Group* group, uint32_t* ids, Room* room) noexcept nogil:
+    """Guess each id by its first slot, and then by the next few. Probe for those still wrong."""
     cdef uint16_t unsettled[GROUP]
-    cdef const uint32_t* slots = index.slots
     cdef const Key* keys = index.keys
-    cdef uint32_t mask = index.mask, id
-    cdef Py_ssize_t size = group.count, i, k, count = 0
+    cdef uint32_t id
+    cdef Py_ssize_t size = group.count, i, k, count = 0, wrong = 0
     cdef int64_t found
     for i in range(size):
-        ids[i] = id = load_acquire32(slots + (group.hashes[i] & mask)) & mask
+        ids[i] = id = load_acquire32(index.slots + (group.hashes[i] & index.mask)) & index.mask
         prefetch(keys + id)
+    guess_long(index, group, ids)
     for i in range(size):
         unsettled[count] = i
-        count += (
-            keys[ids[i]].head ^ group.keys[i].head | keys[ids[i]].tail ^ group.keys[i].tail
-        ) != 0
+        count += differ(keys + ids[i], group.keys + i)
     for k in range(count):
-        prefetch(keys + likely_id(slots, mask, group.hashes[unsettled[k]]))
+        ids[unsettled[k]] = id = likely_id(index, group.hashes[unsettled[k]])
+        prefetch(keys + id)
     for k in range(count):
+        unsettled[wrong] = i = unsettled[k]
+        wrong += differ(keys + ids[i], group.keys + i)
+    for k in range(wrong):
         found = probe(index, group, unsettled[k], room)
         if found == NO_ROOM:
             return unsettled[k]
@@ -201,12 +218,33 @@ cdef Py_ssize_t look_up(Index index, const Group* group, uint32_t* ids, Room* ro
     return size
 
 
-cdef inline uint32_t likely_id(const uint32_t* slots, uint32_t mask, uint32_t hash) noexcept nogil:
-    """The id in whichever of the next three slots has this hash's high bits, or else 0."""
-    cdef uint32_t tag = hash & ~mask, id = MISSING, step
-    for step in range(1, 4):
-        id = min(id, load_acquire32(slots + (hash + step & mask)) ^ tag)
-    return id if id <= mask else 0
+cdef inline void guess_long(Index index, Group* group, uint32_t* ids) noexcept nogil:
+    """Guess the long terms' ids. Where that is right, the group's key becomes the stored one."""
+    cdef Py_ssize_t i, k
+    cdef Key key
+    for k in range(group.long_count):
+        i = group.long_ones[k]
+        ids[i] = likely_id(index, group.hashes[i])
+        prefetch(index.keys + ids[i])
+    for k in range(group.long_count):
+        key = index.keys[ids[group.long_ones[k]]]
+        prefetch(long_text(index.arena, key) if is_long(key) else <uint8_t*>index.keys)
+    for k in range(group.long_count):
+        i = group.long_ones[k]
+        if holds_long(index.arena, index.keys[ids[i]], group.texts[i], group.lengths[i]):
+            group.keys[i] = index.keys[ids[i]]
+
+
+cdef inline bint differ(const Key* one, const Key* other) noexcept nogil:
+    return (one.head ^ other.head | one.tail ^ other.tail) != 0
+
+
+cdef inline uint32_t likely_id(Index index, uint32_t hash) noexcept nogil:
+    """The id in whichever of the first four slots has this hash's high bits, or else 0."""
+    cdef uint32_t tag = hash & ~index.mask, id = MISSING, step
+    for step in range(4):
+        id = min(id, load_acquire32(index.slots + (hash + step & index.mask)) ^ tag)
+    return if_below(index.mask, id, 0, id)
 
 
 cdef inline int64_t probe(Index index, const Group* group, Py_ssize_t i, Room* room) noexcept nogil:

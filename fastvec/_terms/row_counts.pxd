@@ -33,6 +33,7 @@ cdef class RowCollector(SpanSink):
     cdef int32_t* sums
     cdef Slot* slots
     cdef int slot_bits
+    cdef bint collided  # Whether an id of this chunk may be elsewhere than in its first slot.
     cdef Py_ssize_t documents, row_start, next_entry, length, cleared_slots
     cdef Py_ssize_t next_sum  # The entries from here on have no id or sum yet.
 

@@ -92,7 +92,12 @@ cdef class RowCollector(SpanSink):
             self.end_row()
 
     cdef int start_over(self) except -1:
-        self.documents = self.cleared_slots = 0
+        cdef Py_ssize_t entry
+        if self.collided or self.cleared_slots > 1 << FEWEST_SLOT_BITS:
+            self.cleared_slots = self.collided = 0
+        for entry in range(1, self.next_entry if self.cleared_slots else 0):  # A small call.
+            self.slots[self.ids[entry] & self.cleared_slots - 1] = 0
+        self.documents = 0
         self.row_start = self.next_entry = self.next_sum = 1
         self.make_room(0, 0)
         return self.use_slots(FEWEST_SLOT_BITS)
@@ -176,6 +181,7 @@ cdef class RowCollector(SpanSink):
         cdef uint32_t mask = (1ULL << self.slot_bits) - 1, slot = id & mask
         # Ids come in runs, so steps of one would be slow to leave them.
         cdef uint32_t step = id * 0x9E3779B97F4A7C15ULL >> 32 | 1
+        self.collided = True
         while <uint32_t>self.slots[slot] >= self.row_start and self.slots[slot] >> 32 != id:
             slot = (slot + step) & mask
         return slot
@@ -191,7 +197,7 @@ cdef class RowCollector(SpanSink):
         if cleared < 1LL << bits:
             self.cleared_slots = 1LL << bits
             memset(self.slots + cleared, 0, sizeof(Slot) * (self.cleared_slots - cleared))
-            self.slots[self.cleared_slots - 1] = <Slot>-1  # MISSING has an entry of -1 in every row.
+            self.slots[self.cleared_slots - 1] = <Slot>-1  # MISSING's entry is -1 in every row.
         return 0
 
     cdef int grow_slots(self) except -1 nogil:

@@ -27,6 +27,10 @@ cdef class SharedCounts:
     cdef int change(self, Py_ssize_t threads, Py_ssize_t arena_size) except -1 nogil
     cdef int grow(self, Py_ssize_t arena_size) except -1 nogil
     cdef bint claim(self, Room* room, Py_ssize_t arena_size) noexcept nogil
+    cdef bint take(
+        self, uint64_t* used, Py_ssize_t least, Py_ssize_t capacity, Py_ssize_t* start,
+        Py_ssize_t* stop,
+    ) noexcept nogil
 
 
 # What a thread has counted for a term and not yet added to the shared counts.

@@ -1,6 +1,6 @@
 """Counts terms on many threads, in one table and one array of frequencies.
 
-A thread claims ids a few hundred at a time and adds its new terms without a lock. It sums the
+A thread claims ids by the hundred and adds its new terms without a lock. It sums the
 counts of common terms in a small cache, and adds the others atomically. Only growth stops the
 threads: each passes a gate for every batch, and the one that finds the table full closes it.
 """
@@ -19,8 +19,8 @@ from fastvec._terms.spans cimport MISSING, Spans
 
 cdef enum:
     CLOSED = 1 << 30
-    CLAIMED_IDS = 255  # Four such claims and the unused id 0 fit the smallest index.
-    CLAIMED_BYTES = 1 << 12
+    FEWEST_IDS = 255  # In a claim. Four such and the unused id 0 fit the smallest index.
+    FEWEST_BYTES = 1 << 12
     CACHED = 1 << 14
     STRIDE = 1024
     AHEAD = 24
@@ -78,9 +78,9 @@ cdef class SharedCounts:
     cdef int grow(self, Py_ssize_t arena_size) except -1 nogil:
         """Make room for one more claim. After an error, other threads can still go on safely."""
         self.terms.indexed = self.terms.size = self.claimed_ids
-        cdef Py_ssize_t spare = CLAIMED_IDS * (self.terms.size + CLAIMED_IDS > self.capacity)
+        cdef Py_ssize_t spare = FEWEST_IDS * (self.terms.size + FEWEST_IDS > self.capacity)
         self.terms.arena_size = self.claimed_bytes
-        self.terms.make_room(spare, max(arena_size, CLAIMED_BYTES) if arena_size else 0)
+        self.terms.make_room(spare, max(arena_size, FEWEST_BYTES) if arena_size else 0)
         if not spare:
             return 0
         self.terms.update_index(spare)
@@ -94,33 +94,33 @@ cdef class SharedCounts:
 
     cdef bint claim(self, Room* room, Py_ssize_t arena_size) noexcept nogil:
         """Give `room` an id and `arena_size` bytes at the least, or say that the table is full."""
-        cdef Py_ssize_t first, id
+        cdef Py_ssize_t id
         if room.id == room.id_stop:
-            first = take(&self.claimed_ids, CLAIMED_IDS, self.capacity)
-            if first < 0:
+            if not self.take(&self.claimed_ids, FEWEST_IDS, self.capacity, &room.id, &room.id_stop):
                 return False
-            room.id, room.id_stop = first, first + CLAIMED_IDS
-            memset(self.frequencies + first, 0, CLAIMED_IDS * sizeof(Frequency))
+            memset(self.frequencies + room.id, 0, (room.id_stop - room.id) * sizeof(Frequency))
             for id in range(room.id, room.id_stop):
                 self.terms.keys[id] = Key(NO_TERM, 0)
-        if room.place + arena_size > room.place_stop:
-            arena_size = max(arena_size, CLAIMED_BYTES)
-            first = take(&self.claimed_bytes, arena_size, self.terms.arena.capacity)
-            if first < 0:
+        return room.place + arena_size <= room.place_stop or self.take(
+            &self.claimed_bytes, max(arena_size, FEWEST_BYTES), self.terms.arena.capacity,
+            &room.place, &room.place_stop,
+        )
+
+    cdef bint take(
+        self, uint64_t* used, Py_ssize_t least, Py_ssize_t capacity, Py_ssize_t* start,
+        Py_ssize_t* stop,
+    ) noexcept nogil:
+        """Add `least` or more to `used` if that fits `capacity`, and note the range so taken."""
+        cdef Py_ssize_t first, last
+        while True:
+            first = load_acquire64(used)
+            if first + least > capacity:
                 return False
-            room.place, room.place_stop = first, first + arena_size
-        return True
-
-
-cdef Py_ssize_t take(uint64_t* used, uint64_t amount, uint64_t capacity) noexcept nogil:
-    """Add `amount` to `used` and return what that was, or return -1 if it would pass `capacity`."""
-    cdef uint64_t first
-    while True:
-        first = load_acquire64(used)
-        if first + amount > capacity:
-            return -1
-        if compare_exchange64(used, first, first + amount):
-            return first
+            # Each claim interrupts a lookup, so claims grow while all together waste little.
+            last = min(first + max(least, min(first // (8 * self.threads), 32 * least)), capacity)
+            if compare_exchange64(used, first, last):
+                start[0], stop[0] = first, last
+                return True
 
 
 @cython.final

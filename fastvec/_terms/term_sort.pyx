@@ -15,9 +15,7 @@ from fastvec._runtime.memory cimport Buffer, address
 from fastvec._runtime.simd cimport (
     MAX_RANKED, OVERHANG, highest_bit, load64, prefetch, swap_bytes, vector
 )
-from fastvec._terms.keys cimport (
-    Key, arena_bytes, copy_key, is_long, key_word, long_length, long_text, term_length
-)
+from fastvec._terms.keys cimport Key, copy_key, is_long, key_word, long_length, long_text
 from fastvec._terms.spans cimport MISSING
 from fastvec._terms.table cimport TermTable
 
@@ -115,6 +113,7 @@ cdef class TermSort:
         cdef Extent* extents = self.extents + slice * self.buckets
         cdef const Key* keys = self.source.terms.keys
         cdef const Frequency* frequencies = <Frequency*>self.source.buffer.data
+        cdef const char* arena = self.source.terms.arena.data
         cdef uint32_t ids[STRIDE]
         cdef uint32_t buckets[STRIDE]
         cdef uint64_t words[STRIDE]
@@ -140,10 +139,8 @@ cdef class TermSort:
                 for i in range(count):
                     self.place[ids[i]] = buckets[i]
                     extents[buckets[i]].terms += 1
-                    if is_long(keys[ids[i]]):
-                        extents[buckets[i]].bytes += arena_bytes(
-                            term_length(self.source.terms.arena.data, keys[ids[i]])
-                        )
+                for i in range(count if self.source.terms.arena_size else 0):
+                    extents[buckets[i]].bytes += stored_bytes(arena, keys[ids[i]])
                 poll_at(start // STRIDE, 4 * STRIDE)
                 start += STRIDE
 
@@ -249,6 +246,12 @@ cdef class TermSort:
                 prefetch(self.source.terms.keys + items[i].id)
             return split_by_rank(items, group, skipped, pending)
         return split_by_radix(items, group, skipped, pending)
+
+
+cdef inline Py_ssize_t stored_bytes(const char* arena, Key key) noexcept nogil:
+    """What a term takes in an arena that is not empty, found without a branch."""
+    cdef uint64_t mask = -<uint64_t>is_long(key)
+    return 4ULL + long_length(long_text(arena, Key(0, key.tail & mask))) & mask
 
 
 cdef inline void prefetch_text(TermTable terms, Key key) noexcept nogil:

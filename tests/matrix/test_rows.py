@@ -68,3 +68,13 @@ def test_64_bit_indices_hold_the_same_matrix(vectorizer, count, monkeypatch):
         assert wide.indices.dtype == wide.indptr.dtype == np.int64
         for name in ["data", "indices", "indptr"]:
             np.testing.assert_array_equal(getattr(wide, name), getattr(narrow, name))
+
+
+def test_small_calls_in_turn_leave_nothing_behind():
+    documents = rows_of_distinct_terms([1, 5, 40, 0, 300, 3, 900, 7, 60] * 8, 9000)
+    for model in [CountVectorizer(analyzer=list), HashingVectorizer(analyzer=list)]:
+        expected = twin(model).fit(documents[::2])
+        model.fit(documents[::2])
+        for start in range(len(documents)):
+            some = documents[start : start + 1 + start % 3]
+            assert_matches(model.transform(some), expected.transform(some))

@@ -70,3 +70,14 @@ def test_a_table_survives_pickling():
 def test_damaged_terms_are_refused(data, lengths):
     with pytest.raises(ValueError, match="damaged"):
         unpack(data, np.array(lengths, np.uint32))
+
+
+def test_a_copy_grows_apart_from_its_original():
+    terms = alike_terms()
+    table = TermTable(terms[:-50])
+    twin = table.copy(spare=1)
+    twin.extend(terms[-50:])
+    for holder, known in [(table, len(terms) - 50), (twin, len(terms))]:
+        ids = np.empty(len(terms), np.uint32)
+        holder.find_terms(TermTable(terms), ids, 0, len(terms))
+        assert ids.tolist() == [*range(known), *[2**32 - 1] * (len(terms) - known)]
