@@ -13,6 +13,7 @@ import numpy as np
 import fastvec
 from bench import runner, timing
 from bench.runner import Experiment, Row, Trial
+from fastvec._estimator.text import analysis_of
 from fastvec._matrix.csr import allocate
 from fastvec._matrix.fitting import count_all
 from fastvec._matrix.weights import Tf, Weighting
@@ -30,6 +31,7 @@ from fastvec._tokens.ngrams import PaddedCharacterNgrams, WordNgrams
 from fastvec._tokens.pages import PageSink, Reader
 from fastvec._tokens.scanner import Scanner
 from fastvec._tokens.token_lists import TokenChunk, TokenReader
+from fastvec.cooccurrence import window_rule
 
 Call = Callable[[], Any]
 
@@ -38,7 +40,7 @@ class Stages:
     """A corpus as each kernel takes it."""
 
     def __init__(self, documents: list[str]) -> None:
-        analysis = fastvec.CountVectorizer()._analysis()
+        analysis = analysis_of(fastvec.CountVectorizer())
         self.characters = analysis.characters
         self.texts = list(analysis.chunks(documents))
         self.counts = count_all(ThreadPool(), analysis, documents)
@@ -49,7 +51,7 @@ class Stages:
     @cached_property
     def tokens(self) -> list[TokenChunk]:
         cut = fastvec.CountVectorizer().build_analyzer()
-        analysis = fastvec.CountVectorizer(analyzer="tokens")._analysis()
+        analysis = analysis_of(fastvec.CountVectorizer(analyzer="tokens"))
         documents = (cut(text) for chunk in self.texts for text in chunk.strings())
         return list(analysis.chunks(documents))
 
@@ -76,7 +78,7 @@ class Stages:
         return lambda: [weighting.write(chunk, arrays, 0, 0) for chunk in chunks]
 
     def count_windows(self) -> Call:
-        rule = fastvec.CooccurrenceVectorizer()._rule()
+        rule = window_rule(fastvec.CooccurrenceVectorizer())
         return lambda: count_windows(
             ThreadPool(), ((i, None) for i in self.ids), rule, len(self.terms)
         )
@@ -84,7 +86,7 @@ class Stages:
 
 KERNELS: dict[str, Callable[[Stages], Call]] = {
     "fold": lambda s: s.read(PageSink()),
-    "fold+scan": lambda s: s.read(Scanner(s.characters, s.characters.rules.shape, SpanSink())),
+    "fold+scan": lambda s: s.read(Scanner(s.characters, SpanSink(), False)),
     "word-1-2-grams": lambda s: s.replay(WordNgrams(1, 2, SpanSink())),
     "char-wb-3-5-grams": lambda s: s.replay(PaddedCharacterNgrams(3, 5, SpanSink())),
     "murmur3": lambda s: s.number(Hasher(1 << 20, signs=True)),

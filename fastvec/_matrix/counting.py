@@ -8,6 +8,7 @@ from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.row_counts import RowCollector, Rows
+from fastvec._terms.segment_sums import SegmentSums
 from fastvec._terms.spans import Numbering
 from fastvec._terms.table import TermTable
 from fastvec._terms.tally import SharedCounts, Tally
@@ -72,12 +73,16 @@ def collect_rows(
             return segment_pipelines.get()(task), (task.first, task.continues)
         return pipelines.get()(task), None
 
-    joined = None
+    joined, sums = None, SegmentSums()
     for rows, segment in pool.map(collect, tasks):
         if segment is None:
             yield rows
             continue
         joined = joined or collector()
-        joined.add_segment(rows, *segment)
-        if not segment[1]:
+        document, continues = segment
+        if not sums.add(rows):
+            joined.add_segment(rows, document, True)
+        if not continues:
+            joined.add_segment(sums.row(), document, False)
+            sums = SegmentSums()
             yield joined.finish()

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 from operator import methodcaller
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fastvec._documents.text import Chunk
 from fastvec._matrix.counting import collect_rows
@@ -18,7 +18,7 @@ from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.row_counts import RowCollector, Rows
 from fastvec._terms.spans import Numbering
 from fastvec._tokens.analysis import Analysis
-from fastvec._tokens.chunks import SMALLEST_CHUNK, Chunks
+from fastvec._tokens.chunks import SMALLEST_CHUNK, Chunks, only_chunk
 
 _BATCH_SIZE = 1 << 21  # Stored values and rows in a batch: about 25 MB.
 
@@ -29,18 +29,19 @@ class RowWriter:
     def __init__(
         self,
         weighting: Weighting,
-        dtype: Any,
+        dtype: DTypeLike,
         *,
         stores_zeros: bool = True,
         checks_nan: bool = False,
     ) -> None:
         self.weighting, self.dtype = weighting, sparse_dtype(dtype)
         self.stores_zeros, self.checks_nan = stores_zeros, checks_nan
-        self._written: Any = np.dtype(np.int64 if self.dtype.kind in "biu" else np.float64)
+        self._written: np.dtype[np.generic] = np.dtype(np.int64 if self.dtype.kind in "biu" else np.float64)
         if self.dtype == np.float32:
             self._written = self.dtype
 
     def write_one(self, rows: Rows) -> Matrix:
+        """The matrix of one chunk, on this thread."""
         arrays = allocate(rows.documents, rows.entries, self._written)
         self.weighting.write(rows, arrays, 0, 0)
         return self._finish(arrays)
@@ -101,23 +102,25 @@ class RowTransformer:
     ) -> None:
         self.analysis, self._numbering = analysis, numbering
         self.writer, self.unweighted = writer, unweighted or writer
-        self._idle: list[Callable[[Any], Rows]] = []  # Pipelines that small calls take turns with.
+        self._idle: list[Callable[[Chunk], Rows]] = []  # Pipelines that small calls take turns with.
 
     def transform(self, documents: Iterable[object], *, weighted: bool = True) -> Matrix:
         writer = self.writer if weighted else self.unweighted
-        chunks = self.analysis.chunks(documents, segments=True)
-        first = next(chunks)
-        if first.size < SMALLEST_CHUNK:
+        first = only_chunk(self.analysis, documents)
+        if first is None:
+            chunks = self.analysis.chunks(documents, segments=True)
+            first = next(chunks)
+            if first.size >= SMALLEST_CHUNK:
+                with closing(chunks), ThreadPool() as pool:
+                    return writer.write(pool, deque(self._rows(pool, chain([first], chunks))))
             next(chunks, None)
-            try:
-                run = self._idle.pop()
-            except IndexError:
-                run = self._pipeline()
-            rows = run(first)
-            self._idle.append(run)  # But not after an error, which may leave it mid-document.
-            return writer.write_one(rows)
-        with closing(chunks), ThreadPool() as pool:
-            return writer.write(pool, deque(self._rows(pool, chain([first], chunks))))
+        try:
+            run = self._idle.pop()
+        except IndexError:
+            run = self.analysis.pipeline(RowCollector(self._numbering))
+        rows = run(first)
+        self._idle.append(run)  # But not after an error, which may leave it mid-document.
+        return writer.write_one(rows)
 
     def batches(self, documents: Iterable[object]) -> Iterator[Matrix]:
         return self._batches(self.analysis.chunks(documents, segments=True))
@@ -139,11 +142,8 @@ class RowTransformer:
         tasks = self.analysis.tasks(pool, chunks)
         return collect_rows(pool, self.analysis, tasks, lambda: self._numbering)
 
-    def _pipeline(self) -> Callable[[Any], Rows]:
-        return self.analysis.pipeline(RowCollector(self._numbering))
 
-
-def float_dtype(dtype: Any) -> type[np.floating[Any]]:
+def float_dtype(dtype: DTypeLike) -> type[np.floating]:
     return np.float32 if np.dtype(dtype) == np.float32 else np.float64
 
 

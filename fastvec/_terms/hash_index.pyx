@@ -194,16 +194,19 @@ cdef Py_ssize_t look_up(Index index, Group* group, uint32_t* ids, Room* room) no
     """Guess each id by its first slot, and then by the next few. Probe for those still wrong."""
     cdef uint16_t unsettled[GROUP]
     cdef const Key* keys = index.keys
-    cdef uint32_t id
+    cdef uint32_t id, absent
     cdef Py_ssize_t size = group.count, i, k, count = 0, wrong = 0
     cdef int64_t found
     for i in range(size):
-        ids[i] = id = load_acquire32(index.slots + (group.hashes[i] & index.mask)) & index.mask
-        prefetch(keys + id)
+        ids[i] = id = load_acquire32(index.slots + (group.hashes[i] & index.mask))
+        prefetch(keys + (id & index.mask))
     guess_long(index, group, ids)
     for i in range(size):
-        unsettled[count] = i
-        count += differ(keys + ids[i], group.keys + i)
+        id, absent = ids[i] & index.mask, 0
+        if not room:  # Then an empty first slot settles a term too.
+            absent = -<uint32_t>(ids[i] == 0)
+        ids[i], unsettled[count] = id | absent, i
+        count += differ(keys + id, group.keys + i) & ~absent
     for k in range(count):
         ids[unsettled[k]] = id = likely_id(index, group.hashes[unsettled[k]])
         prefetch(keys + id)
@@ -233,6 +236,7 @@ cdef inline void guess_long(Index index, Group* group, uint32_t* ids) noexcept n
         i = group.long_ones[k]
         if holds_long(index.arena, index.keys[ids[i]], group.texts[i], group.lengths[i]):
             group.keys[i] = index.keys[ids[i]]
+        ids[i] |= ~index.mask  # Like a full slot.
 
 
 cdef inline bint differ(const Key* one, const Key* other) noexcept nogil:
