@@ -20,7 +20,7 @@ from fastvec._terms.spans import Numbering
 from fastvec._tokens.analysis import Analysis
 from fastvec._tokens.chunks import SMALLEST_CHUNK, Chunks, only_chunk
 
-_BATCH_SIZE = 1 << 21  # Stored values and rows in a batch: about 25 MB.
+_BATCH_SIZE = 1 << 20  # Stored values and rows in a batch: about 12 MB.
 
 
 class RowWriter:
