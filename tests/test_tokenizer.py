@@ -6,7 +6,6 @@ import unicodedata
 from collections import Counter
 
 import pytest
-import Stemmer
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -22,15 +21,19 @@ from support import (
     twin,
 )
 
+import fastvec
 from fastvec import (
     ENGLISH_STOP_WORDS,
+    BM25Vectorizer,
+    CooccurrenceVectorizer,
     CountVectorizer,
     HashingVectorizer,
     TfidfVectorizer,
     Tokenizer,
     config_context,
 )
-from fastvec._tokens.patterns import WORDS
+from fastvec._tokens.patterns import MARKS, WORDS
+from fastvec._tokens.stop_lists import LANGUAGES
 
 FORMS = ["NFC", "NFD", "NFKC", "NFKD"]
 
@@ -156,8 +159,88 @@ def test_stop_words_are_folded_as_the_text_is():
     assert_tokens(tokenizer, "FÜR fur été Haus", ["haus"])
 
 
+@pytest.mark.parametrize(
+    ("options", "tokens"),
+    [
+        ({"stop_words": ["doesn't"]}, "['doesn']"),
+        ({"stop_words": {"of course", "of"}}, "['course']"),
+        ({"stop_words": ["为什么"], "split_unspaced": True}, "['为什', '什么']"),
+    ],
+    ids=ascii,
+)
+def test_stop_words_that_can_never_match_are_warned_of(options, tokens):
+    with pytest.warns(UserWarning, match=f"stop_words may be inconsistent.*{re.escape(tokens)}"):
+        CountVectorizer(tokenizer=Tokenizer(**options)).fit(["it doesn't work"])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("pattern", [None, r"[^,]+"])
+def test_stop_words_that_leave_nothing_behind_are_not(pattern):
+    assert Tokenizer(pattern, stop_words=["a", "Doesn't", "doesn"])("doesn't") == []
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_each_language_has_stop_words():
+    pytest.importorskip("bm25s"), pytest.importorskip("stopwordsiso")
+    assert Tokenizer(stop_words="german")("Gott und die Zeit") == ["gott", "zeit"]
+    assert Tokenizer(stop_words="polish")("Wojna się nie kończy") == ["wojna", "kończy"]
+    for language in LANGUAGES:
+        assert len(Tokenizer(stop_words=language)._rules().stop_words) > 25
+
+
+def test_a_saved_model_holds_its_stop_words_and_marks(tmp_path, monkeypatch):
+    pytest.importorskip("bm25s")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Tokenizer, "_marks", MARKS.replace("\u0711", ""))
+        fastvec.save(Tokenizer(stop_words="german"), tmp_path / "model")
+        pickled = pickle.dumps(Tokenizer(stop_words="german"))
+    monkeypatch.setitem(sys.modules, "bm25s.stopwords", None)
+    for copy in fastvec.load(tmp_path / "model"), pickle.loads(pickled):
+        assert copy("und aa\u0711bb") == ["aa", "bb"]
+    with pytest.raises(ImportError, match=r"pip install 'fastvec\[stopwords\]'"):
+        Tokenizer(stop_words="german")("und")
+
+
+def test_a_long_list_of_stop_words_can_be_edited_in_place():
+    tokenizer = Tokenizer(stop_words=[f"w{number}" for number in range(1000)])
+    assert tokenizer("aa bb") == ["aa", "bb"]
+    tokenizer.stop_words.append("aa")
+    assert tokenizer("aa bb") == ["bb"]
+    tokenizer.stop_words[0] = "bb"
+    assert terms_of(["aa bb cc"], tokenizer=tokenizer) == [{"cc": 1}]
+
+
+@pytest.mark.parametrize("cls", [BM25Vectorizer, CooccurrenceVectorizer])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"lowercase": False},
+        {"token_pattern": r"\S+|-"},
+        {"tokenizer": str.split},
+        {"tokenizer": str.split, "lowercase": False},
+        {"tokenizer": Tokenizer(normalize=None)},
+        {"strip_accents": str.strip},
+        {"analyzer": "tokens"},
+    ],
+    ids=repr,
+)
+def test_a_vectorizers_normal_form_comes_before_any_way_to_cut(cls, options):
+    text = "café cafe\u0301 \u1112\u1161\u11ab\u1100\u1173\u11af"
+    document = text.split() if "analyzer" in options else text
+    assert list(cls(**options).fit([document]).vocabulary_) == ["café", "한글"]
+    assert cls(**options).build_analyzer()(document) == ["café", "café", "한글"]
+    assert len(cls(normalize=None, **options).fit([document]).vocabulary_) == 3
+
+
+def test_a_normal_form_leaves_other_objects_to_the_users_tokenizer():
+    vectorizer = BM25Vectorizer(tokenizer=list, lowercase=False)
+    assert list(vectorizer.fit([("aa", "bb")]).vocabulary_) == ["aa", "bb"]
+    assert vectorizer.build_analyzer()(("aa", "bb")) == ["aa", "bb"]
+
+
 def test_snowball_stems_what_is_left_after_stop_words():
-    stem = Stemmer.Stemmer("english").stemWords
+    stem = pytest.importorskip("Stemmer").Stemmer("english").stemWords
     tokenizer = Tokenizer(stop_words="english", stemmer="english")
     assert_tokens(tokenizer, "Only very running cats", ["run", "cat"])
     assert_finds(
@@ -169,7 +252,7 @@ def test_snowball_stems_what_is_left_after_stop_words():
 
 @pytest.mark.parametrize("cls", [HashingVectorizer, TfidfVectorizer])
 def test_stems_are_hashed_and_weighted_like_any_terms(cls):
-    ours = cls(tokenizer=Tokenizer(stemmer="english"), token_pattern=None, ngram_range=(1, 2))
+    ours = cls(tokenizer=Tokenizer(stemmer=first_two), token_pattern=None, ngram_range=(1, 2))
     assert_matches(ours.fit_transform(prose(300)), twin(ours).fit_transform(prose(300)))
 
 
@@ -188,6 +271,7 @@ def test_a_stemmer_sees_each_distinct_word_once_on_the_calling_thread(pattern):
 
 
 def test_it_can_be_pickled_and_cloned_after_use():
+    pytest.importorskip("Stemmer")
     tokenizer = Tokenizer(stop_words=["the"], stemmer="english")
     assert tokenizer("the cats") == ["cat"]
     assert pickle.loads(pickle.dumps(tokenizer))("the cats") == ["cat"]
@@ -197,7 +281,7 @@ def test_it_can_be_pickled_and_cloned_after_use():
 def test_changes_take_effect_in_a_vectorizer_that_holds_it():
     vectorizer = CountVectorizer(tokenizer=Tokenizer(stop_words=[]), vocabulary=["cat", "the"])
     assert vectorizer.transform(["the cats"]).toarray().tolist() == [[0, 1]]
-    vectorizer.set_params(tokenizer__stemmer="english")
+    vectorizer.set_params(tokenizer__stemmer=lambda word: word[:3])
     assert vectorizer.transform(["the cats"]).toarray().tolist() == [[1, 1]]
     vectorizer.tokenizer.stop_words.append("the")
     assert vectorizer.transform(["the cats"]).toarray().tolist() == [[1, 0]]
@@ -220,7 +304,7 @@ def test_the_vectorizer_may_not_undo_lowercase_false(options):
 
 
 def test_the_vectorizers_stop_words_may_not_follow_a_stemmer():
-    vectorizer = CountVectorizer(tokenizer=Tokenizer(stemmer="english"), stop_words=["very"])
+    vectorizer = CountVectorizer(tokenizer=Tokenizer(stemmer=first_two), stop_words=["very"])
     with pytest.raises(ValueError, match=r"Tokenizer\(stop_words=\.\.\., stemmer"):
         vectorizer.fit(["very good"])
 
@@ -248,6 +332,8 @@ def test_stop_words_that_the_vectorizers_strip_accents_would_hide_are_named():
     ids=repr,
 )
 def test_bad_parameters(parameters, error, message):
+    if parameters.get("stemmer") == "klingon":
+        pytest.importorskip("Stemmer")
     with pytest.raises(error, match=message):
         Tokenizer(**parameters)("word")
     with pytest.raises(error, match=message):

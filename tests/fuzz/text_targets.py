@@ -6,10 +6,11 @@ from itertools import accumulate
 import numpy as np
 import pyarrow as pa
 import pytest
-from choices import Choices
-from support import SKLEARN_PATTERN, assert_finds, assert_identical, assert_matches, twin
+from choices import PAGE, Choices
+from cleaning_twin import FRAGMENTS, KINDS, clean
+from support import SKLEARN_PATTERN, assert_finds, assert_finds_as_sklearn, assert_identical, assert_matches, twin
 
-from fastvec import CountVectorizer, HashingVectorizer, Tokenizer
+from fastvec import Cleaner, CountVectorizer, HashingVectorizer, Tokenizer
 from fastvec._runtime import simd
 from fastvec._tokens.pattern_shapes import recognize
 from fastvec._tokens.patterns import WORDS
@@ -53,19 +54,35 @@ def _text_parameters(choose):
     cut = choose.among("word", "word", "tokenizer", "tokenizer", "char", "char_wb")
     if cut == "tokenizer":
         tokenizer = Tokenizer(
-            choose.among(WORDS, r"\S+"),
+            choose.among(None, r"\S+"),
             lowercase=parameters["lowercase"],
             normalize=choose.among("NFC", "NFD", "NFKC", "NFKD", None),
             strip_accents=choose.among(False, True),
             stop_words=choose.among(None, ["aa", "ab", "É"]),
             stemmer=choose.among(None, None, _first_letters),
             split_unspaced=choose.among(False, True),
+            phrases=choose.among(None, None, ["a b", "aa b a", "猫 é"]),
         )
         return {**parameters, "lowercase": False, "tokenizer": tokenizer, "token_pattern": None}
     parameters |= {"analyzer": cut, "strip_accents": choose.among(None, "ascii", "unicode")}
     if cut == "word":
         parameters["token_pattern"] = choose.among(*PATTERNS)
     return parameters
+
+
+def cleaner(data):
+    """Any text under any Cleaner, against its slow twin, and then inside a vectorizer."""
+    choose = Choices(data)
+    simd.use_path(choose.among(*simd.path_names()))
+    kinds = choose.byte() | choose.byte()
+    remove = [kind for bit, kind in enumerate(KINDS) if kinds >> bit & 1]
+    settings = remove, choose.among(True, False, "turkish"), choose.among("NFC", "NFKC", None)
+    options = choose.among({"analyzer": "char"}, {"tokenizer": Tokenizer(), "token_pattern": None})
+    preprocess, documents = Cleaner(*settings), choose.texts(FRAGMENTS)
+    for text in documents:
+        if len(text) < PAGE // 2:  # The twin's time grows with the square.
+            assert preprocess(text) == clean(text, *settings)
+    assert_finds_as_sklearn(documents, preprocessor=preprocess, **options)
 
 
 def _first_letters(word):

@@ -11,6 +11,8 @@ from support import assert_finds, assert_finds_as_sklearn, noise, terms_of
 
 from fastvec import CountVectorizer, Tokenizer
 from fastvec._tokens import patterns
+from fastvec._tokens.character_rules import Rules
+from fastvec._tokens.character_table import Trait
 from fastvec._tokens.folding import Folding
 
 
@@ -80,7 +82,7 @@ def test_bytes_are_valid_where_python_says_so():
 
 def test_the_default_patterns_marks_are_unicodes():
     is_mark = re.compile(f"[{patterns.MARKS}]").match
-    newer = tuple(map(int, unicodedata.unidata_version.split("."))) >= (16,)
+    newer = tuple(map(int, unicodedata.unidata_version.split("."))) >= (19,)
     for character in map(chr, range(0x20000)):
         category = unicodedata.category(character)
         if category in ("Mn", "Mc") and "VARIATION SELECTOR" not in unicodedata.name(character):
@@ -117,6 +119,24 @@ def test_characters_compose_across_marks_as_in_python(form, strip_accents):
         documents.append(first + rng.choice(marks) + split[cut:] + rng.choice(marks))
     tokenizer = Tokenizer(r"\S+", normalize=form, strip_accents=strip_accents)
     assert_finds(documents, tokenizer, tokenizer=tokenizer)
+
+
+@pytest.mark.parametrize("encode", [str, str.encode])
+def test_decomposed_text_is_composed_by_the_kernels(encode, monkeypatch):
+    text = unicodedata.normalize("NFD", "Tiếng Việt 한국어 がっこう йод") + " viê\u0323t \u0628\u0651\u064e"
+    documents = [encode(" " * gap + text) for gap in range(70)]
+    vectorizer = CountVectorizer(tokenizer=Tokenizer()).fit(documents)
+    assert list(vectorizer.vocabulary_) == sorted(set(Tokenizer()(text)))
+    monkeypatch.setattr(Folding, "__call__", None)
+    assert vectorizer.transform(documents).sum() == 7 * 70
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFKC"])
+def test_the_characters_that_the_kernels_do_not_look_at_stand_alone(form):
+    rules = Rules(Folding(lowercase=True, normalize=form))
+    depends = Trait.UNSTABLE | Trait.SECOND_HALF | Trait.REORDERS
+    for codes in [range(0x300), range(0x400, 0x480), range(0x2000, 0x2070)]:
+        assert not any(traits & depends for traits in rules.describe(codes).traits)
 
 
 def test_indic_text_in_normal_form_is_folded_by_the_kernels(monkeypatch):

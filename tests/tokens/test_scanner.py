@@ -2,14 +2,16 @@
 
 import random
 import re
+import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SKLEARN_PATTERN, assert_finds, noise, runs_in_kernels, texts
+from support import AWKWARD, SKLEARN_PATTERN, assert_finds, assert_finds_as_sklearn, noise, runs_in_kernels, texts
 
 from fastvec import CountVectorizer
-from fastvec._tokens import patterns
+from fastvec._tokens import pattern_shapes, patterns
 
 COMMON_PATTERNS = [
     patterns.WORDS,
@@ -80,6 +82,42 @@ def test_generated_patterns():
         native += runs_in_kernels(CountVectorizer(token_pattern=pattern, lowercase=False))
         assert_as_re(documents, pattern)
     assert native > 150
+
+
+def bare_categories(parse):
+    def changed(*arguments):
+        parsed = parse(*arguments)
+        for code, value in parsed:
+            if code.name == "MAX_REPEAT" and value[2][0][0].name == "IN":
+                (first, *others) = value[2][0][1]
+                if first[0].name == "CATEGORY" and not others:
+                    value[2][0] = first
+        return parsed
+
+    return changed
+
+
+@pytest.mark.parametrize("change", ["bare categories", "unknown tree", "no module"])
+def test_a_change_in_res_parser_changes_no_result(change, monkeypatch, request):
+    caches = pattern_shapes.recognize, pattern_shapes._parser_is_as_expected
+    for cache in caches:
+        cache.cache_clear()
+        request.addfinalizer(cache.cache_clear)
+    parser = SimpleNamespace(**vars(sys.modules["re._parser"]))
+    parser.parse = bare_categories(parser.parse) if change == "bare categories" else list
+    monkeypatch.setitem(sys.modules, "re._parser", None if change == "no module" else parser)
+    assert runs_in_kernels(CountVectorizer(token_pattern=r"\S+")) == (change == "bare categories")
+    assert runs_in_kernels(CountVectorizer())
+    assert_as_re(noise(4, 50), r"\S+")
+    for analyzer in ("char", "char_wb"):
+        assert_finds_as_sklearn(noise(4, 50), analyzer=analyzer, ngram_range=(1, 2))
+
+
+@pytest.mark.parametrize("pattern", [patterns.WORDS, patterns.WORDS_OF_ANY_LENGTH], ids="+*")
+def test_the_quick_forms_of_a_default_pattern_find_its_tokens(pattern):
+    find = CountVectorizer(token_pattern=pattern).build_tokenizer()
+    for text in noise(5, 2000, 12, [*AWKWARD, "\U000101fd", "\U0001e94a", "\ufe2f"]):
+        assert find(text) == re.findall(pattern, text)
 
 
 @given(st.lists(texts, max_size=10))
