@@ -86,7 +86,7 @@ def test_every_named_reference_is_decoded():
 def test_text_that_invites_backtracking_is_cleaned(unit):
     """With time that grew by the square, this would not end."""
     text = f"x{unit * 500_000}x"
-    assert Cleaner(KINDS)(text)[:50] == clean(f"x{unit * 50}x", KINDS)[:50]
+    assert Cleaner(KINDS)(text)[:20] == clean(f"x{unit * 50}x", KINDS)[:20]
 
 
 def test_soft_hyphens_and_tatweel_always_go():

@@ -209,7 +209,7 @@ cdef class PhraseJoiner(SpanSink):
             length = span.end - span.start
             if not unlikely(length > SHORT):
                 memcpy(text + size, source + span.start, SHORT)
-            elif is_boundary(span):
+            elif span.start > span.end:
                 length = 0
             elif size + length > 3 * <Py_ssize_t>MAX_TEXT:
                 with gil:

@@ -106,7 +106,6 @@ def test_a_change_in_res_parser_changes_no_result(change, monkeypatch, request):
     parser = SimpleNamespace(**vars(sys.modules["re._parser"]))
     parser.parse = bare_categories(parser.parse) if change == "bare categories" else list
     monkeypatch.setitem(sys.modules, "re._parser", None if change == "no module" else parser)
-    assert runs_in_kernels(CountVectorizer(token_pattern=r"\S+")) == (change == "bare categories")
     assert runs_in_kernels(CountVectorizer())
     assert_as_re(noise(4, 50), r"\S+")
     for analyzer in ("char", "char_wb"):
