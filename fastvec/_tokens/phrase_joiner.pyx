@@ -124,7 +124,7 @@ cdef class PhraseJoiner(SpanSink):
     # The tokens that a phrase from the last batch may yet take, and then those of this one.
     cdef Buffer text, starts, ids, fates
     cdef Py_ssize_t held
-    cdef Buffer spans, ends
+    cdef Buffer candidates, spans, ends
 
     def __init__(
         self,
@@ -142,13 +142,15 @@ cdef class PhraseJoiner(SpanSink):
         self.stop_fate = GAP if leaves_gaps else DROPPED
         self.boundary_fate = BOUNDARY if keeps_boundaries else DROPPED
         self.text, self.starts, self.ids, self.fates = Buffer(), Buffer(), Buffer(), Buffer()
-        self.spans, self.ends = Buffer(), Buffer()
+        self.candidates, self.spans, self.ends = Buffer(), Buffer(), Buffer()
         (<uint32_t*>self.starts.reserve(4))[0] = 0
         if stop_words is not None:
             stop_words.index()
 
     cdef int take(self, const Spans* batch) except -1 nogil:
-        cdef Py_ssize_t held = self.held, count = held + batch.count, document, position = 0, end
+        cdef Py_ssize_t held = self.held, count = held + batch.count, position = 0
+        cdef Py_ssize_t document, first, end
+        cdef Span* spans = <Span*>self.spans.reserve(count * sizeof(Span))
         cdef uint32_t* ids = <uint32_t*>self.ids.reserve(4 * (count + 1), 4 * held)
         cdef uint8_t* fates = <uint8_t*>self.fates.reserve(count, held)
         cdef Py_ssize_t* ends = <Py_ssize_t*>self.ends.reserve(8 * (batch.documents + 1))
@@ -159,11 +161,12 @@ cdef class PhraseJoiner(SpanSink):
         self.trie.words.number(&out, ids + held, False)
         ids[count] = MISSING
         self.write(&out)
-        out.text, out.ends, out.count = <uint8_t*>self.text.data, ends, 0
-        out.spans = <Span*>self.spans.reserve(count * sizeof(Span))
+        self.candidates.reserve(4 * count)
+        out.text, out.spans, out.ends, out.count = <uint8_t*>self.text.data, spans, ends, 0
         for document in range(batch.documents + 1):
-            end = held + document_end(batch, document)
-            position = self.join(position, end, document < batch.documents, &out.count)
+            first, end = position, held + document_end(batch, document)
+            position = self.join(first, end, document < batch.documents)
+            out.count += self.list_tokens(first, position, spans + out.count)
             ends[document] = out.count
         self.sink.take(&out)
         self.hold(position, count)
@@ -172,27 +175,26 @@ cdef class PhraseJoiner(SpanSink):
     cdef int decide_fates(self, const Spans* batch, uint32_t* ids, uint8_t* fates) except -1 nogil:
         cdef const Span* spans = batch.spans
         cdef Py_ssize_t i, position
-        cdef Text text
+        cdef Text text = Text(batch.text, 0, UTF8)
+        cdef uint8_t boundary_fate = self.boundary_fate
+        cdef uint64_t entry
         cdef Span span
         memset(fates, KEPT, batch.count)
         if self.stop_words is not None:
             self.stop_words.number(batch, ids, False)
             for i in range(batch.count):
                 fates[i] = KEPT if ids[i] == MISSING else self.stop_fate
-        cdef uint8_t drops_lone = self.lone_letters is not None
         for i in range(batch.count):
+            fates[i] = boundary_fate if is_boundary(spans[i]) else fates[i]
+        for i in range(0 if self.lone_letters is None else batch.count):
             span = spans[i]
-            if unlikely(is_boundary(span)):
-                fates[i] = self.boundary_fate
-            elif batch.text[span.start] < 128:
-                fates[i] *= not (drops_lone & (span.end - span.start == 1))
-            elif drops_lone and span.end - span.start == character_size(batch.text[span.start]):
+            if text.data[span.start] < 128:
+                fates[i] *= span.end - span.start != 1
+            elif span.end - span.start == character_size(text.data[span.start]):
                 # A lone letter of a script that is cut into pairs is a token.
-                text, position = Text(batch.text, span.end, UTF8), span.start
-                if not entry_of(
-                    self.lone_letters, max(next_character(&text, &position), 0)
-                ) >> CLASS_SHIFT & UNSPACED:
-                    fates[i] = DROPPED
+                text.length, position = span.end, span.start
+                entry = entry_of(self.lone_letters, max(next_character(&text, &position), 0))
+                fates[i] *= entry >> CLASS_SHIFT & UNSPACED != 0
         return 0
 
     cdef int write(self, const Spans* batch) except -1 nogil:
@@ -200,12 +202,13 @@ cdef class PhraseJoiner(SpanSink):
             4 * (self.held + batch.count + 1), 4 * (self.held + 1)
         ) + self.held
         cdef const uint8_t* source = batch.text
+        cdef const Span* spans = batch.spans
         cdef Py_ssize_t size = starts[0], room = (SHORT + 1) * batch.count + TEXT_PADDING, i
         cdef uint8_t* text = <uint8_t*>self.text.reserve(size + room, size)
         cdef uint32_t length
         cdef Span span
         for i in range(batch.count):
-            span = batch.spans[i]
+            span = spans[i]
             length = span.end - span.start
             if not unlikely(length > SHORT):
                 memcpy(text + size, source + span.start, SHORT)
@@ -224,34 +227,46 @@ cdef class PhraseJoiner(SpanSink):
             starts[i + 1] = size
         return 0
 
-    cdef Py_ssize_t join(
-        self, Py_ssize_t position, Py_ssize_t end, bint finished, Py_ssize_t* count
-    ) noexcept nogil:
-        """List the tokens of one document, and return the position of the first that must wait."""
+    cdef Py_ssize_t join(self, Py_ssize_t position, Py_ssize_t end, bint finished) noexcept nogil:
+        """Make the last token of each phrase stand for all of it, in one document.
+
+        Returns the position of the first token that must wait for the next batch.
+        """
         cdef const uint32_t* ids = <uint32_t*>self.ids.data
-        cdef const uint32_t* starts = <uint32_t*>self.starts.data
-        cdef const uint8_t* fates = <uint8_t*>self.fates.data
         cdef const uint8_t* openings = self.trie.openings
-        cdef Span* spans = <Span*>self.spans.data
+        cdef uint32_t* starts = <uint32_t*>self.starts.data
+        cdef uint32_t* candidates = <uint32_t*>self.candidates.data
+        cdef uint8_t* fates = <uint8_t*>self.fates.data
         cdef Py_ssize_t stop = end if finished else end - self.trie.longest + 1
-        cdef Py_ssize_t listed = count[0], length
+        cdef Py_ssize_t count = 0, i, first, last
         cdef int shift = 61 - self.trie.bits
         cdef uint64_t bit
-        while position < stop:
-            bit = hash_of(ids[position], ids[position + 1]) >> shift
-            if openings[bit // 8] >> bit % 8 & 1:
-                length = self.trie.match(ids + position, end - position)
-                if length > 1:
-                    spans[listed] = Span(starts[position], starts[position + length] - 1)
-                    listed, position = listed + 1, position + length
-                    continue
-            spans[listed] = Span(starts[position], starts[position + 1] - 1)
-            if fates[position] > KEPT:
-                spans[listed] = gap() if fates[position] == GAP else boundary()
-            listed += fates[position] != DROPPED
-            position += 1
-        count[0] = listed
-        return position
+        for i in range(position, stop):  # Whether a phrase opens here is too hard to predict.
+            bit = hash_of(ids[i], ids[i + 1]) >> shift
+            candidates[count] = i
+            count += openings[bit // 8] >> bit % 8 & 1
+        for first in candidates[:count]:
+            if first >= position:
+                last = first + self.trie.match(ids + first, end - first) - 1
+                if last > first:
+                    starts[last], fates[first], fates[last] = starts[first], DROPPED, KEPT
+                    if last > first + 1:
+                        memset(fates + first, DROPPED, last - first)
+                    position = last + 1
+        return max(position, stop)
+
+    cdef Py_ssize_t list_tokens(self, Py_ssize_t first, Py_ssize_t end, Span* out) noexcept nogil:
+        cdef const uint32_t* starts = <uint32_t*>self.starts.data
+        cdef const uint8_t* fates = <uint8_t*>self.fates.data
+        cdef Py_ssize_t count = 0, i
+        cdef uint8_t fate
+        for i in range(first, end):
+            fate = fates[i]
+            out[count] = Span(starts[i], starts[i + 1] - 1)
+            if unlikely(fate > KEPT):
+                out[count] = gap() if fate == GAP else boundary()
+            count += fate != DROPPED
+        return count
 
     cdef void hold(self, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
         """Move the tokens that wait for the next batch to the front."""

@@ -1,6 +1,6 @@
 """Reads a `Tokenizer`'s phrases, and joins them in Python as the kernels do."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from numbers import Number
 
@@ -45,54 +45,65 @@ class Phrases:
         return openings
 
 
-def plain_phrase(item: object) -> str | Phrase:
+def read_phrases(
+    items: Iterable[object], cutter: Cutter, stemmer: Stemmer | None
+) -> tuple[Phrases | None, list[str | Phrase]]:
+    """The phrases that can match, if any, and the items that cannot."""
+    given = list(map(_plain, items))
+    written = {item: _from_text(item, cutter) for item in given if isinstance(item, str)}
+    listed = _from_tokens([item for item in given if not isinstance(item, str)], cutter)
+    found = {item: words for item, words in [*written.items(), *listed.items()] if len(words) > 1}
+    phrases = _expanded(found.values())
+    if (longest := max(map(len, phrases), default=0)) > LONGEST_PHRASE:
+        raise ValueError(f"A phrase has {longest:,} tokens; the limit is {LONGEST_PHRASE}.")
+    if stemmer is not None:
+        stemmed = {tuple(map(stemmer.stem_word, phrase)) for phrase in phrases}
+        # Listed tokens may be stems already, and a stem's stem is not always itself.
+        phrases = stemmed | (phrases - set(written.values())) | (phrases & set(listed.values()))
+    return Phrases(phrases) if phrases else None, [item for item in given if item not in found]
+
+
+def _plain(item: object) -> str | Phrase:
     """A string or a tuple of words, from those or from a pair with its count and score."""
-    if isinstance(item, str):
-        return str(item)
-    if isinstance(item, Sequence):
-        scored = len(item) > 2 and not isinstance(item[2], str) and isinstance(item[-1], Number)
-        words = item[:2] if scored else item
-        if all(isinstance(word, str) for word in words):
-            return tuple(map(str, words))
+    match item:
+        case str():
+            return item
+        case [str(), str()] | [str(), str(), int() | float() | Number(), _]:
+            return item[0], item[1]
+        case [*words] if all(isinstance(word, str) for word in words):
+            return tuple(words)
     raise TypeError(
         "Each of the phrases is a string, a sequence of tokens or a result of collocations; "
         f"got {item!r:.80}."
     )
 
 
-def read_phrases(
-    items: Iterable[object], cutter: Cutter, stemmer: Stemmer | None
-) -> tuple[Phrases | None, list[str | Phrase]]:
-    """The phrases that can match, if any, and the items that cannot."""
-    given = list(map(plain_phrase, items))
-    words = {word for item in given if not isinstance(item, str) for word in item}
-    folded = {word: cutter.fold(word) for word in words}
-    found: dict[str | Phrase, Phrase] = {}
+def _from_text(text: str, cutter: Cutter) -> Phrase:
+    sentences = list(filter(None, cutter.sentences(text)))
+    return tuple(sentences[0]) if len(sentences) == 1 else ()
+
+
+def _from_tokens(items: list[Phrase], cutter: Cutter) -> dict[Phrase, Phrase]:
+    """The folded words of each item, unless one of them is known to be no token."""
+    words = list(set().union(*items))
+    folded = list(map(cutter.fold, words))
     # Only a default pattern is sure to find a token where it stands alone.
-    checked = words if read_default(cutter.pattern) else ()
-    unreachable = {word for word in checked if cutter.tokens(word) != [folded[word]]}
-    for item in given:
-        if not isinstance(item, str):
-            if unreachable.isdisjoint(item):
-                found[item] = tuple(map(folded.__getitem__, item))
-        elif len(sentences := [tokens for tokens in cutter.sentences(item) if tokens]) == 1:
-            found[item] = tuple(sentences[0])
-    if any("_" in word for word in words):
-        _expand_joined(found)
-    if (longest := max(map(len, found.values()), default=0)) > LONGEST_PHRASE:
-        raise ValueError(f"A phrase has {longest:,} tokens; the limit is {LONGEST_PHRASE}.")
-    found = {item: phrase for item, phrase in found.items() if len(phrase) > 1}
-    phrases = set(found.values())
-    if stemmer is not None:
-        phrases = {tuple(map(stemmer.stem_word, phrase)) for phrase in phrases}
-        # Tokens may be stems already, and a stem's stem is not always itself.
-        phrases.update(phrase for item, phrase in found.items() if not isinstance(item, str))
-    return Phrases(phrases) if phrases else None, [item for item in given if item not in found]
+    if read_default(cutter.pattern) and cutter.tokens(" ".join(words)) != folded:
+        tokens = {word for word in words if cutter.tokens(word) == [cutter.fold(word)]}
+        items = list(filter(tokens.issuperset, items))
+    if folded == words:
+        return dict(zip(items, items, strict=True))
+    fold = dict(zip(words, folded, strict=True)).__getitem__
+    return {item: tuple(map(fold, item)) for item in items}
 
 
-def _expand_joined(found: dict[str | Phrase, Phrase]) -> None:
-    """Read ``("new_york", "city")`` as three words, if "new york" is a phrase too."""
-    joined: dict[str, Phrase] = {}
-    for item in sorted(found, key=lambda item: "_".join(found[item]).count("_")):
-        found[item] = tuple(word for token in found[item] for word in joined.get(token, [token]))
-        joined["_".join(found[item])] = found[item]
+def _expanded(phrases: Collection[Phrase]) -> set[Phrase]:
+    """The phrases, with ``("new_york", "city")`` as three words if "new york" is one too."""
+    nested = {phrase for phrase in phrases if "_" in "".join(phrase)}
+    expanded = set(phrases) - nested
+    joined = {"_".join(phrase): phrase for phrase in expanded} if nested else {}
+    for phrase in sorted(nested, key=lambda phrase: ("_".join(phrase).count("_"), phrase)):
+        words = tuple(word for token in phrase for word in joined.get(token, [token]))
+        joined["_".join(words)] = words
+        expanded.add(words)
+    return expanded
