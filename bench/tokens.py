@@ -119,7 +119,9 @@ def first_uses(trial: Trial) -> Iterator[Row]:
     for name in _FIRST_USES:
         row: Row = {"first use of": name}
         for column, normalize in [("ms", False), ("ms with NFC", True)]:
-            runs = (in_fresh_process(_first_use, name, normalize) for _ in range(min(trial.runs, 2)))
+            runs = (
+                in_fresh_process(_first_use, name, normalize) for _ in range(min(trial.runs, 2))
+            )
             row[column] = 1e3 * statistics.median(runs)
         yield row
 

@@ -14,7 +14,7 @@ from fastvec._tokens.cutting import Cutter
 from fastvec._tokens.folding import FORMS, Folding, Form
 from fastvec._tokens.patterns import MARKS, read_default, token_finder, words_pattern
 from fastvec._tokens.phrases import Phrases, read_phrases
-from fastvec._tokens.stemming import Stemmer
+from fastvec._tokens.stemming import Stemmer, stemmer_for
 from fastvec._tokens.stop_lists import stop_list
 from fastvec._tokens.token_rules import NativeTokenizer, TokenRules
 
@@ -150,7 +150,7 @@ class Tokenizer(NativeTokenizer, Storable):
         )
 
     def _make_rules(self, any_length: bool) -> TokenRules:
-        stemmer = None if self.stemmer is None else Stemmer(self.stemmer)
+        stemmer = None if self.stemmer is None else stemmer_for(self.stemmer)
         cutter = self._cutter(any_length)
         token_finder(cutter.pattern)  # For its errors.
         stop_words, phrases = self._stop_words(cutter), self._phrases(stemmer)

@@ -90,4 +90,6 @@ def without_html(text):
 
 def decoded(reference):
     """`html.unescape` deletes control characters and noncharacters, which browsers keep."""
-    return html.unescape(reference[0]) or chr(int(reference[1] or "0x" + reference[2], 0 if reference[2] else 10))
+    return html.unescape(reference[0]) or chr(
+        int(reference[1] or "0x" + reference[2], 0 if reference[2] else 10)
+    )

@@ -38,13 +38,17 @@ def messy(seed, count):
         ("html", "one<br>two <A HREF=x>three</A>", "one two three"),
         ("html", "3 < 4 and 5 > 2, x<y, i <3 you", None),
         ("html", "<bob@example.com> <https://example.com>", None),
-        ("html", '<a title="1 > 0" onclick=\'if(a<b)f()\'>link</a>', "link"),
+        ("html", "<a title=\"1 > 0\" onclick='if(a<b)f()'>link</a>", "link"),
         ("html", '<a href="unclosed>link</a> text', "link text"),
         ("html", "a<script>if (x<y) '<b>'</script >b<STYLE media=all>p{}</style>c", "a b c"),
         ("html", "put <script> in the head", "put in the head"),
         ("html", "<!DOCTYPE html><?xml v?>a<!-- <b>x</b> -->b<![endif]>c", "a b c"),
         ("html", "<![CDATA[kept]]>", "kept]]>"),
-        ("html", "&lt;b&gt; caf&eacute; &#233;&#xE9; it&#146;s hy&shy;phen", "<b> café éé it’s hyphen"),
+        (
+            "html",
+            "&lt;b&gt; caf&eacute; &#233;&#xE9; it&#146;s hy&shy;phen",
+            "<b> café éé it’s hyphen",
+        ),
         ("html", "r&d at&t ?a=1&copy=2 &nosuch;", None),
         ("urls", "see https://a.org/x?y=1&z=2#top, or (WWW.b.de/Köln).", "see , or ( )."),
         ("urls", "看http://t.cn/abc今天", "看 今天"),
@@ -81,7 +85,21 @@ def test_every_named_reference_is_decoded():
 
 @pytest.mark.parametrize(
     "unit",
-    ["<", "<a ", '<a ="', '<a "="', "<!--", "<script>", "<![", "&a", "a.", "a@", "a.a@a-", "1.", "a:"],
+    [
+        "<",
+        "<a ",
+        '<a ="',
+        '<a "="',
+        "<!--",
+        "<script>",
+        "<![",
+        "&a",
+        "a.",
+        "a@",
+        "a.a@a-",
+        "1.",
+        "a:",
+    ],
 )
 def test_text_that_invites_backtracking_is_cleaned(unit):
     """With time that grew by the square, this would not end."""

@@ -122,11 +122,10 @@ class AnalyzerMixin(VectorizerMixin):
             return super().build_analyzer()
         check_agreement(self, self._overridden())
         analyzer = super().build_analyzer()
-        if self.ngram_range[1] > 1 and native_rules(tokenizer := self.build_tokenizer()):
+        tokenizer: Any = self.build_tokenizer()
+        if self.ngram_range[1] > 1 and native_rules(tokenizer) and tokenizer.boundaries:
             steps = self.decode, self.build_preprocessor(), word_ngrams(self)
-            return (
-                partial(_analyze_sentences, tokenizer, *steps) if tokenizer.boundaries else analyzer
-            )
+            return partial(_analyze_sentences, tokenizer, *steps)
         return analyzer
 
     def _as_used(self, tokenizer: Any) -> Any:

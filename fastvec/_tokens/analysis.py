@@ -13,7 +13,6 @@ from fastvec._terms.row_counts import RowCollector
 from fastvec._terms.spans import SpanCounter, SpanSink
 from fastvec._terms.table import TermTable
 from fastvec._tokens.character_table import CharacterClass, CharacterTable
-from fastvec._tokens.chunks import SMALLEST_CHUNK as SMALLEST_CHUNK
 from fastvec._tokens.chunks import Chunks, make_chunks
 from fastvec._tokens.cleaning import Cleaning
 from fastvec._tokens.ngrams import CharacterNgrams, PaddedCharacterNgrams, WordNgrams
@@ -73,18 +72,20 @@ class Analysis:
         return make_chunks(self, documents, segments=segments)
 
     def tasks(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterable[Chunk | Stemmed]:
-        """What a pool's pipelines take: the chunks, after any step that needs the calling thread."""
+        """What a pool's pipelines take: the chunks, after any step for the calling thread."""
         if self.stem is None or not self.stem.is_users:
             return chunks
         return self._stemmed(pool, chunks, self.stem)
 
     def pipeline(self, collector: Collector) -> Callable[[Any], Any]:
         """One thread's way from a task to what `collector` makes of its terms."""
-        feed, is_stream = self.feeder(collector), isinstance(collector, IdCollector)
+        feed = self.feeder(collector)
 
         def run(task: Chunk | Stemmed) -> Any:
             feed(task)
-            return collector.finish(task.continues) if is_stream else collector.finish()
+            if isinstance(collector, IdCollector):
+                return collector.finish(task.continues)
+            return collector.finish()
 
         return run
 
@@ -122,7 +123,7 @@ class Analysis:
         if rules.shape is None or (self.cleaning is not None and "html" in self.cleaning.remove):
             return ""
         if self.unit == "char":
-            return " \n"
+            return "" if self.cleaning else " \n"  # Cleaning can lengthen a run of spaces.
 
         def separates(character: str) -> bool:
             if self.first_folding is not None:
@@ -158,7 +159,7 @@ class Analysis:
             cutter = CharacterNgrams(self.characters, *self.ngram_range, sink)
         else:
             cutter = Scanner(self.characters, sink, keeps_boundaries)
-        rewriter: Rewriter | None = self.cleaning and self.cleaning.rewriter()
+        rewriter: Rewriter | None = self.cleaning.rewriter() if self.cleaning else None
         if self.first_folding is not None:
             rewriter = Folder(self.first_folding, rewriter)
         return Reader(self.characters, cutter, rewriter).feed

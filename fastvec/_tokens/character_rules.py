@@ -13,8 +13,9 @@ from fastvec._tokens.folding import Folding
 from fastvec._tokens.pattern_shapes import Shape
 
 _FIRST_MARK = "\u0300"
-# Han and Hangul syllables: the scripts with thousands of letters, none with a case or an accent.
-_LARGE_SCRIPTS = range(0x3400, 0xA000), range(0xAC00, 0xD780), range(0x20000, 0x110000)
+# Han, Hangul syllables, and planes that are empty or private: none has a case or is a mark.
+_HANGUL = range(0xAC00, 0xD780)
+_LARGE_SCRIPTS = range(0x3400, 0xA000), _HANGUL, range(0x20000, 0xE0000), range(0xF0000, 0x110000)
 
 
 class Description(NamedTuple):
@@ -43,18 +44,17 @@ class Rules:
 
     def describe(self, codes: range) -> Description:
         text = "".join(map(chr, codes))
-        large = any(codes[0] in script for script in _LARGE_SCRIPTS) and codes[0] >> 16 != 14
+        large = any(codes[0] in script for script in _LARGE_SCRIPTS)
         if large and self.fold(text) == text:
             folded, lengths = text, b"\1" * len(text)
         else:
             each = list(map(self.fold, text))
             folded, lengths = "".join(each), bytes(map(len, each))
         if large:  # Hangul syllables compose with a final consonant.
-            traits = [Trait.FIRST_HALF * (codes[0] in _LARGE_SCRIPTS[1])] * len(text)
-            return Description(
-                folded, self.classes(folded), lengths, bytes(traits), bytes(len(text))
-            )
-        traits, orders = map(bytes, zip(*map(self._traits, text), strict=True))
+            traits = bytes([Trait.FIRST_HALF * (codes[0] in _HANGUL)]) * len(text)
+            orders = bytes(len(text))
+        else:
+            traits, orders = map(bytes, zip(*map(self._traits, text), strict=True))
         return Description(folded, self.classes(folded), lengths, traits, orders)
 
     def classes(self, text: str) -> bytes:

@@ -10,7 +10,7 @@ _BLOCK = 64
 
 @cache
 def composing_pairs() -> dict[str, str]:
-    """From two characters to the one that means the same. Hangul, which has a formula, is absent."""
+    """From two characters to the one that means the same. Hangul has a formula instead."""
     codes = np.r_[0xC0:0xAC00, 0xF900:0x20000]  # Planes 2 and up have no such pairs.
     text = codes.astype("<u4").tobytes().decode("utf-32-le")
     blocks = (text[start : start + _BLOCK] for start in range(0, len(text), _BLOCK))
@@ -20,9 +20,9 @@ def composing_pairs() -> dict[str, str]:
         if len(split) == 2 and split[0][0] != "<" and is_normalized("NFC", character):
             pairs[chr(int(split[0], 16)) + chr(int(split[1], 16))] = character
     # Vietnamese is also typed with its two marks in the other order.
-    for (first, last), character in list(pairs.items()):
-        if len(split_first := normalize("NFD", first)) == 2:
-            pair = normalize("NFC", split_first[0] + last) + split_first[1]
+    for usual, character in list(pairs.items()):
+        if len(split_first := normalize("NFD", usual[0])) == 2:
+            pair = normalize("NFC", split_first[0] + usual[1]) + split_first[1]
             if len(pair) == 2 and normalize("NFC", pair) == character:
                 pairs[pair] = character
     return pairs

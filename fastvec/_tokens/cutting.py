@@ -1,4 +1,4 @@
-"""Cuts text into tokens with `re`. The scanner gives the same tokens, where it knows the pattern."""
+"""Cuts text into tokens with `re`, as the scanner does for the patterns that it knows."""
 
 import re
 from collections.abc import Callable

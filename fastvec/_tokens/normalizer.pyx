@@ -8,7 +8,9 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from fastvec._documents.text cimport INVALID, UTF8, as_string, next_character, view_of
+from fastvec._documents.text cimport (
+    INVALID, UTF8, as_string, is_continuation, next_character, view_of
+)
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._tokens.character_table cimport (
     FIRST_HALF, FLAGS_SHIFT, ORDER_SHIFT, REORDERS, SECOND_HALF, UNSTABLE, entry_of
@@ -77,7 +79,7 @@ cdef class Normalizer:
                 ):
                     out[place] = out[place - 1]
                     place -= 1
-            joined = composite(pairs, out[place - 1], code) if entry >> FLAGS_SHIFT & SECOND_HALF else 0
+            joined = entry >> FLAGS_SHIFT & SECOND_HALF and composite(pairs, out[place - 1], code)
             if joined:
                 out[place - 1] = joined
                 for place in range(place, length):
@@ -94,7 +96,9 @@ cdef inline uint8_t order_of(uint64_t entry) noexcept nogil:
     return <uint8_t>(entry >> ORDER_SHIFT) if entry >> FLAGS_SHIFT & REORDERS else 0
 
 
-cdef inline int32_t composite(const uint64_t* pairs, uint32_t first, uint32_t second) noexcept nogil:
+cdef inline int32_t composite(
+    const uint64_t* pairs, uint32_t first, uint32_t second
+) noexcept nogil:
     """The character that two compose to, or 0."""
     if first - INITIAL < INITIALS and second - VOWEL < VOWELS:
         return SYLLABLE + ((first - INITIAL) * VOWELS + second - VOWEL) * FINALS
@@ -133,7 +137,7 @@ cdef int folds_alone(CharacterTable characters, const Text* text) except -1 nogi
 
 
 cdef inline int is_simple(CharacterTable characters, Text text) except -1 nogil:
-    cdef Py_ssize_t position = 0, stop, blocks = 0
+    cdef Py_ssize_t position = 0, stop, last_size, blocks = 0
     cdef uint8_t order = 0, flags, new_order
     cdef bint composable = False
     cdef uint64_t entry
@@ -144,9 +148,8 @@ cdef inline int is_simple(CharacterTable characters, Text text) except -1 nogil:
         stop = min(position + BLOCK, text.length)
         if not may_have_marks(text, position, stop):
             # The next block has to know the last character, so that one is looked at.
-            position = stop - 1
-            while text.width == UTF8 and text.data[position] >> 6 == 2 and position > stop - 2:
-                position -= 1
+            last_size = 1 + (text.width == UTF8 and is_continuation(text.data[stop - 1]))
+            position = max(position, stop - last_size)
         while position < stop:
             code = next_character(&text, &position)
             if code == INVALID:

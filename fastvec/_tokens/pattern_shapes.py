@@ -14,7 +14,10 @@ _BOUNDARY = Node("boundary")
 
 @dataclass(frozen=True)
 class Shape:
-    r"""``\b? first (joiner* rest){m,n} \b?``, of single characters. Each pattern finds their runs."""
+    r"""``\b? first (joiner* rest){m,n} \b?``, of single characters.
+
+    Each pattern finds runs of its characters. Use only its whole matches, and not its groups.
+    """
 
     first: re.Pattern[str]
     rest: re.Pattern[str]

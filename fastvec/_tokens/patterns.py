@@ -90,7 +90,7 @@ WORDS_OF_ANY_LENGTH = words_pattern(MARKS, any_length=True)
 
 @lru_cache(maxsize=64)
 def read_default(pattern: str) -> tuple[str, bool] | None:
-    """The arguments of `words_pattern`, if it made this pattern. A saved model's marks may differ."""
+    """The arguments of `words_pattern`, if it made this pattern, with whatever marks."""
     match = _DEFAULT.fullmatch(pattern)
     return (match[1], match[2] == "*") if match else None
 

@@ -68,10 +68,10 @@ def _plain(item: object) -> str | Phrase:
     match item:
         case str():
             return item
-        case [str(), str()] | [str(), str(), int() | float() | Number(), _]:
-            return item[0], item[1]
+        case [str(focus), str(context), int() | Number(), _]:
+            return focus, context
         case [*words] if all(isinstance(word, str) for word in words):
-            return tuple(words)
+            return tuple(map(str, words))
     raise TypeError(
         "Each of the phrases is a string, a sequence of tokens or a result of collocations; "
         f"got {item!r:.80}."

@@ -93,7 +93,10 @@ cdef int replace(Finder finder, Text* text, Buffer out) except -1 nogil:
     finder.begin()
     while position < text.length:
         start, blocks = position, min((text.length - position + 63) // 64, BLOCKS)
-        vector.classify(text.data + start, text.data + start, blocks, &finder.cues, beyond_ascii, cues)
+        # Outside ASCII, a byte serves as its own class.
+        vector.classify(
+            text.data + start, text.data + start, blocks, &finder.cues, beyond_ascii, cues
+        )
         for block in range(blocks):
             mask = cues[block] & ~(beyond_ascii[block] & unwanted)
             while mask:

@@ -89,7 +89,9 @@ cdef class Scanner(PageSink):
             self.sink.take(&batch)
         return used
 
-    cdef Span* with_boundaries(self, const Page* page, Span* tokens, Py_ssize_t* ends) except NULL nogil:
+    cdef Span* with_boundaries(
+        self, const Page* page, Span* tokens, Py_ssize_t* ends
+    ) except NULL nogil:
         """A copy of the tokens with the boundaries among them. It updates `ends`."""
         cdef uint32_t* places = <uint32_t*>self.boundary_buffer.reserve(
             4 * (page.folded.length + 1 + OVERHANG)

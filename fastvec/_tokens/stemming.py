@@ -3,8 +3,9 @@
 import ctypes
 import os
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from types import ModuleType
+from weakref import WeakValueDictionary
 
 from fastvec._runtime.extras import import_extra
 from fastvec._terms.spans import SpanSink
@@ -25,14 +26,14 @@ class Stemmer:
         if callable(stemmer):
             self._stem = partial(_stem_each, stemmer)
         else:
-            snowball = import_extra("Stemmer", extra="stem", purpose=f"stemmer={stemmer!r}")
+            snowball = _snowball(stemmer)
             self._stem = partial(_stem_by_snowball, snowball, stemmer)
             try:
                 self._stem([])
             except KeyError:
                 languages = ", ".join(snowball.algorithms())
                 raise ValueError(f"No stemmer for {stemmer!r}. There are: {languages}.") from None
-            if functions := _c_functions(snowball.__file__):
+            if functions := _c_functions(snowball):
                 self._library = (stemmer.encode(), *functions)
         stem = self._stem
         self.stem_word = lru_cache(_REMEMBERED_IN_PYTHON)(lambda word: stem([word])[0])
@@ -66,6 +67,21 @@ class Stemmer:
             self._cache = StemCache()
 
 
+def stemmer_for(stemmer: str | Callable[[str], str]) -> Stemmer:
+    """A `Stemmer`. Models that use one Snowball language share it, while any of them lives."""
+    if callable(stemmer):
+        return Stemmer(stemmer)
+    key = stemmer, id(_snowball(stemmer))
+    return _shared.get(key) or _shared.setdefault(key, Stemmer(stemmer))
+
+
+_shared: WeakValueDictionary[tuple[str, int], Stemmer] = WeakValueDictionary()
+
+
+def _snowball(language: str) -> ModuleType:
+    return import_extra("Stemmer", extra="stem", purpose=f"stemmer={language!r}")
+
+
 def _stem_each(stemmer: Callable[[str], str], words: list[str]) -> list[str]:
     stems = [stemmer(word) for word in words]
     for word, stem in zip(words, stems, strict=True):
@@ -79,14 +95,13 @@ def _stem_by_snowball(snowball: ModuleType, language: str, words: list[str]) -> 
     return snowball.Stemmer(language, 0).stemWords(words)
 
 
-@cache
-def _c_functions(path: str) -> tuple[int, int, int, int] | None:
+def _c_functions(snowball: ModuleType) -> tuple[int, int, int, int] | None:
     """The addresses of libstemmer's functions in PyStemmer's module, which Windows hides.
 
     PyStemmer holds the GIL while it stems. Through these, all threads stem at once.
     """
     try:
-        library = ctypes.CDLL(path)
+        library = ctypes.CDLL(str(snowball.__file__))
         new, delete, stem, length = (
             ctypes.cast(library[f"sb_stemmer_{name}"], ctypes.c_void_p).value or 0
             for name in ("new", "delete", "stem", "length")

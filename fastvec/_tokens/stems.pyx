@@ -44,7 +44,8 @@ cdef class StemTable:
         cdef StemTable copy = StemTable()
         copy.words = self.words.select(np.arange(self.size, dtype=np.uint32))
         copy.size, copy.text_size = self.size, self.text_size
-        memcpy(copy.stems.reserve(self.size * sizeof(Span)), self.stems.data, self.size * sizeof(Span))
+        cdef Py_ssize_t size = self.size * sizeof(Span)
+        memcpy(copy.stems.reserve(size), self.stems.data, size)
         memcpy(copy.text.reserve(self.text_size + TEXT_PADDING), self.text.data, self.text_size)
         return copy
 

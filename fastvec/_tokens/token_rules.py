@@ -73,9 +73,6 @@ class NativeTokenizer:
         raise NotImplementedError
 
 
-word_stemmer = Stemmer
-
-
 def native_rules(tokenizer: object, *, for_windows: bool = False) -> TokenRules | None:
     """The rules of a `Tokenizer` that the kernels can stand in for."""
     if (

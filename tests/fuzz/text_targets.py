@@ -8,7 +8,14 @@ import pyarrow as pa
 import pytest
 from choices import PAGE, Choices
 from cleaning_twin import FRAGMENTS, KINDS, clean
-from support import SKLEARN_PATTERN, assert_finds, assert_finds_as_sklearn, assert_identical, assert_matches, twin
+from support import (
+    SKLEARN_PATTERN,
+    assert_finds,
+    assert_finds_as_sklearn,
+    assert_identical,
+    assert_matches,
+    twin,
+)
 
 from fastvec import Cleaner, CountVectorizer, HashingVectorizer, Tokenizer
 from fastvec._runtime import simd

@@ -9,7 +9,7 @@ from functools import cache
 import pytest
 from support import assert_finds, assert_finds_as_sklearn, noise, terms_of
 
-from fastvec import CountVectorizer, Tokenizer
+from fastvec import BM25Vectorizer, CountVectorizer, Tokenizer
 from fastvec._tokens import patterns
 from fastvec._tokens.character_rules import Rules
 from fastvec._tokens.character_table import Trait
@@ -63,13 +63,14 @@ def test_sigma_is_final_where_str_lower_says_so():
     assert_finds(encoded, lambda data: data.decode().lower().split(), token_pattern=r"\S+")
 
 
-def test_bytes_are_valid_where_python_says_so():
+@pytest.mark.parametrize("cls", [CountVectorizer, BM25Vectorizer])
+def test_bytes_are_valid_where_python_says_so(cls):
     rng = random.Random(0)
     edges = [0x41, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF]
     leads = [0x80, 0xC0, 0xC1, 0xC2, 0xDF, 0xE0, 0xE1, 0xED, 0xEF, 0xF0, 0xF1, 0xF4, 0xF5, 0xFF]
-    vectorizer, valid = CountVectorizer(token_pattern=r"(?s).+", vocabulary=["a"]), []
+    vectorizer, valid = cls(token_pattern=r"(?s).+", vocabulary=["a"]).fit(["a"]), []
     for _ in range(3000):
-        data = b"a" * rng.choice([0, 70]) + bytes([rng.choice(leads)])
+        data = b"a" * rng.choice([0, 63, 70]) + bytes([rng.choice(leads)])
         data += bytes(rng.choices(edges, k=rng.randint(0, 3)))
         if data.decode(errors="ignore").encode() == data:
             valid.append(data)
@@ -123,7 +124,10 @@ def test_characters_compose_across_marks_as_in_python(form, strip_accents):
 
 @pytest.mark.parametrize("encode", [str, str.encode])
 def test_decomposed_text_is_composed_by_the_kernels(encode, monkeypatch):
-    text = unicodedata.normalize("NFD", "Tiếng Việt 한국어 がっこう йод") + " viê\u0323t \u0628\u0651\u064e"
+    text = (
+        unicodedata.normalize("NFD", "Tiếng Việt 한국어 がっこう йод")
+        + " viê\u0323t \u0628\u0651\u064e"
+    )
     documents = [encode(" " * gap + text) for gap in range(70)]
     vectorizer = CountVectorizer(tokenizer=Tokenizer()).fit(documents)
     assert list(vectorizer.vocabulary_) == sorted(set(Tokenizer()(text)))

@@ -117,9 +117,17 @@ def test_an_unset_pattern_keeps_one_letter_words_for_windows(where):
 @pytest.mark.parametrize(
     ("options", "text", "expected"),
     [
-        ({"phrases": ["New York", "new york city", "city hall"]}, "NEW York City Hall", "new_york_city hall"),
+        (
+            {"phrases": ["New York", "new york city", "city hall"]},
+            "NEW York City Hall",
+            "new_york_city hall",
+        ),
         ({"phrases": ["aa bb cc dd", "bb cc"]}, "aa bb cc", "aa bb_cc"),
-        ({"phrases": ["bank of spain"], "stop_words": "english"}, "of Bank of Spain", "bank_of_spain"),
+        (
+            {"phrases": ["bank of spain"], "stop_words": "english"},
+            "of Bank of Spain",
+            "bank_of_spain",
+        ),
         ({"phrases": ["vitamin c"]}, "a vitamin C b", "vitamin_c"),
         ({"phrases": ["new york"]}, "new a york", "new york"),
         ({"phrases": ["new york"], "boundaries": "."}, "new. York", "new york"),

@@ -8,7 +8,15 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import AWKWARD, SKLEARN_PATTERN, assert_finds, assert_finds_as_sklearn, noise, runs_in_kernels, texts
+from support import (
+    AWKWARD,
+    SKLEARN_PATTERN,
+    assert_finds,
+    assert_finds_as_sklearn,
+    noise,
+    runs_in_kernels,
+    texts,
+)
 
 from fastvec import CountVectorizer
 from fastvec._tokens import pattern_shapes, patterns

@@ -67,9 +67,12 @@ def test_a_stem_may_be_any_string(stemmer):
 def test_snowball_gives_pystemmers_stems(language, has_c_functions, monkeypatch):
     stem = pytest.importorskip("Stemmer").Stemmer(language).stemWords
     if not has_c_functions:
-        monkeypatch.setattr(stemming, "_c_functions", lambda path: None)
+        monkeypatch.setattr(stemming, "_c_functions", lambda module: None)
+        monkeypatch.setattr(stemming, "_shared", {})
     documents = [*prose(1500), "running Häuser книгами"]
-    assert_finds(documents, lambda text: stem(Tokenizer()(text)), tokenizer=Tokenizer(stemmer=language))
+    assert_finds(
+        documents, lambda text: stem(Tokenizer()(text)), tokenizer=Tokenizer(stemmer=language)
+    )
 
 
 def test_threads_can_share_a_stemmer():
