@@ -12,13 +12,18 @@ from bench import (
     quality,
     runner,
     serial,
+    similarity,
     sweep,
+    tokens,
     tools,
     workloads,
 )
 
 TABLES: dict[str, Sequence[runner.Workload]] = {
     "speed": workloads.SPEED,
+    "tokens": tokens.TOKENS,
+    "similarity": similarity.SIMILARITY,
+    "similarity-at-scale": similarity.SIMILARITY_AT_SCALE,
     "findings": findings.FINDINGS,
     "parallel": parallel.PARALLEL,
     "models": models.MODELS,
