@@ -8,7 +8,7 @@ from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.row_counts import RowCollector, Rows
-from fastvec._terms.segment_sums import SegmentSums
+from fastvec._terms.segment_sums import SegmentJoiner
 from fastvec._terms.spans import Numbering
 from fastvec._terms.table import TermTable
 from fastvec._terms.tally import SharedCounts, Tally
@@ -73,16 +73,13 @@ def collect_rows(
             return segment_pipelines.get()(task), (task.first, task.continues)
         return pipelines.get()(task), None
 
-    joined, sums = None, SegmentSums()
+    joiner = None
     for rows, segment in pool.map(collect, tasks):
         if segment is None:
             yield rows
             continue
-        joined = joined or collector()
         document, continues = segment
-        if not sums.add(rows):
-            joined.add_segment(rows, document, True)
+        joiner = joiner or SegmentJoiner(collector())
+        joiner.add(rows, document)
         if not continues:
-            joined.add_segment(sums.row(), document, False)
-            sums = SegmentSums()
-            yield joined.finish()
+            yield joiner.finish(document)
