@@ -15,7 +15,7 @@ from fastvec.files.table import Rows, TextTable
 # A quote that stays open for longer is taken never to close.
 MOST_QUOTED_BYTES = 1 << 27
 _MOST_BLOCK_BYTES = 2**31 - 1  # pyarrow's limit.
-_SPARE_DELIMITERS = bytes(range(31, 13, -1))
+_SPARE_CHARACTERS = bytes([*range(31, 13, -1), *range(8, 0, -1)])
 _SIGNS = {
     "standard": "quotes enclose cells, as pandas and spreadsheets write them",
     "backslash": "backslashes escape quotes",
@@ -29,9 +29,10 @@ class _Records(NamedTuple):
     scan: QuoteScan
     quoting: str
     delimiter: str  # As it stands in the scan.
+    stand_ins: dict[str, str]  # For characters of the file.
     first_line: int
     fault_line: int  # Of a wrong quote after these records, or 0.
-    is_plain: bool  # Whether it gives the same cells under every quoting that the file may have.
+    has_quote: bool
 
     @property
     def nbytes(self) -> int:
@@ -39,9 +40,7 @@ class _Records(NamedTuple):
 
 
 class _BrokenRow(ValueError):
-    """A row that is not valid under the quoting that was tried."""
-
-    line = 0
+    """The line of a row that is not valid under the quoting that was tried, and the reason."""
 
 
 class DelimitedTable(TextTable):
@@ -60,14 +59,20 @@ class DelimitedTable(TextTable):
 
     def read(self, columns: Sequence[int], *, as_text: bool, others: bool) -> Iterator[Rows]:
         wanted = range(len(self.names)) if others else sorted(set(columns))
-        return self._map(partial(self._parse, columns=wanted, nulls=not as_text), self._records())
+        parse = partial(self._parse, columns=wanted, nulls=not as_text)
+        try:
+            yield from self._map(parse, self._records())
+        except _BrokenRow as fault:
+            line, reason = fault.args
+            where = f"{self._source.name}, line {line}"
+            raise ValueError(f"{where}: {reason}. {self._describe_columns()}") from None
 
     def _records(self) -> Iterator[_Records]:
         """Every record. The quoting is settled at the first block where it matters."""
         quoting, line = self._options.quoting, self._first_line
         if quoting is None:
             for block in self._cut("standard", line):
-                if not block.is_plain:
+                if self._depends_on_quoting(block):
                     break
                 yield block
             else:
@@ -75,6 +80,16 @@ class DelimitedTable(TextTable):
             line = block.first_line
             quoting = self._settled = self._settled or self._settle_quoting(line)
         yield from self._cut(quoting, line)
+
+    def _depends_on_quoting(self, block: _Records) -> bool:
+        """Whether a quoting that the file may yet have would give other cells."""
+        if self._may_be_unquoted and block.scan.has_quoted_edge:
+            try:
+                self._parse(next(self._cut("none", block.first_line)), [0])
+            except _BrokenRow:
+                self._may_be_unquoted = False
+        is_unclear = self._may_be_unquoted and block.has_quote
+        return is_unclear or block.scan.has_escape or block.fault_line > 0
 
     def _settle_quoting(self, line: int) -> str:
         """The one quoting for the records from `line` on."""
@@ -97,7 +112,7 @@ class DelimitedTable(TextTable):
                     del readings[quoting]
                 except _BrokenRow as fault:
                     del readings[quoting], rows[quoting]
-                    faults[quoting] = fault.line
+                    faults[quoting] = fault.args[0]
         if not rows:  # The reading that gets furthest shows the real fault.
             return max(faults, key=faults.__getitem__)
         quoting = next(iter(rows))
@@ -135,22 +150,26 @@ class DelimitedTable(TextTable):
         self, data: bytearray, quoting: str, line: int, most_open: int
     ) -> tuple[_Records, bytearray]:
         """The whole records in `data`, and the rest, which may be `most_open` bytes long."""
-        written = used = self._header.delimiter
-        if len(self.names) == 1 or not written.isascii():
-            # pyarrow needs an ASCII delimiter, even for one column, where a comma is text.
-            used = chr(next((byte for byte in _SPARE_DELIMITERS if byte not in data), 31))
-            written = used if len(self.names) == 1 else written
-        if written != used:
+        # Unused characters stand in for what pyarrow cannot take: a delimiter beyond ASCII, none
+        # at all, and a NUL, after which some versions miss a quote.
+        spare = (chr(byte) for byte in _SPARE_CHARACTERS if byte not in data)
+        delimiter, stand_ins = self._header.delimiter, {}
+        if len(self.names) == 1:
+            delimiter = next(spare, "\x1f")
+        elif not delimiter.isascii():
+            delimiter = stand_ins[self._header.delimiter] = next(spare, "\x1f")
+        if 0 in data:
+            stand_ins["\0"] = next(spare, "\0")
+        for written, used in stand_ins.items():
             data = data.replace(written.encode(), used.encode())
         quote = 0 if quoting == "none" else ord(self._quote)
-        scan = QuoteScan(data, ord(used), quote, quoting == "backslash")
+        scan = QuoteScan(data, ord(delimiter), quote, quoting == "backslash")
         rest, fault_line = data[scan.end :], 0
-        if written != used:
+        for written, used in stand_ins.items():
             rest = rest.replace(used.encode(), written.encode())
         if scan.is_broken or len(rest) > most_open:
             fault_line = line + data.count(b"\n", 0, max(scan.opened, scan.end))
-        is_plain = not (fault_line or scan.has_escape or (self._may_be_unquoted and quote in data))
-        return _Records(scan, quoting, used, line, fault_line, is_plain), rest
+        return _Records(scan, quoting, delimiter, stand_ins, line, fault_line, quote in data), rest
 
     def _parse(self, block: _Records, columns: Sequence[int], nulls: bool = False) -> Rows:
         """The cells of `columns`. With `nulls`, an empty one is null."""
@@ -163,15 +182,15 @@ class DelimitedTable(TextTable):
             table = self._arrow.concat_tables([table, more]).take(order)
         if block.fault_line:
             quote = "a double quote" if self._quote == '"' else "a quote"
-            raise self._broken(
+            raise _BrokenRow(
                 block.fault_line,
                 f"a cell starts with {quote} but does not end with one. If quotes are "
                 f"ordinary text in this file, give {option('quoting', 'none')}",
             )
         cells = table.columns
-        if len(self.names) > 1 and block.delimiter != self._header.delimiter:
+        for written, used in block.stand_ins.items():
             replace = self._import("pyarrow.compute").replace_substring
-            cells = [replace(column, block.delimiter, self._header.delimiter) for column in cells]
+            cells = [replace(column, used, written) for column in cells]
         return dict(zip(columns, cells, strict=True))
 
     def _read_csv(
@@ -215,7 +234,7 @@ class DelimitedTable(TextTable):
         except self._arrow.ArrowInvalid as error:
             if odd:
                 raise self._wrong_width(block, odd[-1]) from None
-            raise self._broken(block.first_line, f"the rows from here on fail ({error})") from None
+            raise _BrokenRow(block.first_line, f"the rows from here on fail ({error})") from None
         return table, padded
 
     def _wrong_width(self, block: _Records, row: Any) -> _BrokenRow:
@@ -224,17 +243,10 @@ class DelimitedTable(TextTable):
         start = max(data.find(f"\n{row.text}\n".encode()), 0)
         line = block.first_line + data.count(b"\n", 0, start)
         if row.actual_columns < row.expected_columns:
-            return self._broken(line, "this row has too few cells")
-        return self._broken(
+            return _BrokenRow(line, "this row has too few cells")
+        return _BrokenRow(
             line, "this row has too many cells; one that holds the delimiter needs quotes"
         )
-
-    def _broken(self, line: int, reason: str) -> _BrokenRow:
-        error = _BrokenRow(
-            f"{self._source.name}, line {line}: {reason}. {self._describe_columns()}"
-        )
-        error.line = line
-        return error
 
     def _describe_columns(self) -> str:
         text = super()._describe_columns()

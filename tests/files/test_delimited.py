@@ -402,6 +402,6 @@ def test_any_character_may_be_the_delimiter(write, delimiter):
 
 
 def test_a_nul_hides_no_quote_or_delimiter(write):
-    texts = [f"{'a' * i}\0{mark}{'b' * 30}" for i in range(40) for mark in ',"\nb'] * 100
+    texts = [f"{'a' * i}\0{mark}{'b' * 30}" for i in range(40) for mark in ',"\nb'] * 250
     path = write("a.csv", table([["text", "id"], *([text, 1] for text in texts)]))
     assert list(read_documents(path, "text")) == texts
