@@ -166,7 +166,7 @@ class BM25Vectorizer(WeightedVectorizer, CountVectorizer):
     @property
     def mean_length_(self) -> float:
         """The mean number of terms in a fitted document."""
-        return self._fitted_weights(self._finalize()[1]).settings["mean_length"]
+        return self._fitted_weights(self._vocabulary_and_weights()[1]).settings["mean_length"]
 
     def fit_transform(self, raw_documents: Documents, y: object = None) -> Matrix:
         """Learn terms and weights from documents and return their rows, in one pass.

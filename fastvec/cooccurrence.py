@@ -266,7 +266,7 @@ class CooccurrenceVectorizer(LearningVectorizer):
 
     def _transformer(self) -> Any:
         if not isinstance(self.weighting, str):
-            self._cache().ready = None  # A sequence of weights can change in place.
+            self._call_cache().ready = None  # A sequence of weights can change in place.
         return super()._transformer()
 
     def _make_transformer(self, analysis: Analysis, columns: FittedColumns) -> WindowTransformer:

@@ -243,7 +243,7 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
         >>> CountVectorizer().fit(["old red fox"]).inverse_transform([[2, 0, 1]])[0].tolist()
         ['fox', 'red']
         """
-        terms = np.array(self._columns().terms.strings())
+        terms = np.array(self._fitted_columns().terms.strings())
         present = sp.csr_array(check_array(X, accept_sparse="csr"), dtype=bool, copy=True)
         present.eliminate_zeros()
         return [terms[present.indices[a:b]] for a, b in pairwise(present.indptr.tolist())]

@@ -237,8 +237,8 @@ class TfidfVectorizer(WeightedVectorizer, CountVectorizer, sklearn_text.TfidfVec
     @property
     def _tfidf(self) -> sklearn_text.TfidfTransformer:
         """A view of the weights. The name is private to scikit-learn, but widely read."""
-        weights = self._fitted_weights(self._finalize()[1])
-        width = len(self._columns().terms if weights.idf is None else weights.idf)
+        weights = self._fitted_weights(self._vocabulary_and_weights()[1])
+        width = len(self._fitted_columns().terms if weights.idf is None else weights.idf)
         return read_only_transformer(weights, self.smooth_idf, width)
 
     @_tfidf.setter

@@ -51,7 +51,7 @@ class LearningVectorizer(TextVectorizer):
     __metadata_request__fit = __metadata_request__partial_fit = _NOT_METADATA
     __metadata_request__transform = _NOT_METADATA
 
-    _transient = (*TextVectorizer._transient, "_state")
+    _transient = (*TextVectorizer._transient, "_fitted_state")
     _collector: ClassVar[type[Collector]]
 
     def fit(self, raw_documents: Documents, y: object = None) -> Self:
@@ -113,9 +113,9 @@ class LearningVectorizer(TextVectorizer):
         >>> vectorizer.partial_fit(["old fox"]).vocabulary_
         {'fox': 0}
         """
-        state, settings = self._state, self._settings()
+        state, settings = self._fitted_state, self._counting_settings()
         fixed = state.resume(settings)
-        if state.status is Status.EMPTY or self._cache().plan is None:
+        if state.status is Status.EMPTY or self._call_cache().plan is None:
             self._check_parameters()
         if fixed is None:
             fixed = self._fixed_terms()
@@ -155,11 +155,11 @@ class LearningVectorizer(TextVectorizer):
             raise TypeError(f"Cannot merge a {type(other).__name__} into a {type(self).__name__}.")
         if differing := differing_parameters(self, other):
             raise ValueError(f"Cannot merge models with different parameters: {differing}.")
-        if (counts := other._state.counts(other._settings())) is None:
+        if (counts := other._fitted_state.counts(other._counting_settings())) is None:
             raise NotFittedError("The model to merge is not fitted.")
-        state = self._state
+        state = self._fitted_state
         with ThreadPool() as pool:
-            state.add(pool, counts, self._settings())
+            state.add(pool, counts, self._counting_settings())
         set_state(self, state)
         return self
 
@@ -173,20 +173,20 @@ class LearningVectorizer(TextVectorizer):
         if mapping is None:  # Subclasses start with this.
             del self.vocabulary_
             return
-        vocabulary, weights = self._finalize()
+        vocabulary, weights = self._vocabulary_and_weights()
         if vocabulary is None or not vocabulary.is_mapping(mapping):
-            self._state = FittedState(Status.EDITED, Vocabulary.assigned(mapping), weights)
+            self._fitted_state = FittedState(Status.EDITED, Vocabulary.assigned(mapping), weights)
 
     @vocabulary_.deleter
     def vocabulary_(self) -> None:
-        self._state = FittedState()
+        self._fitted_state = FittedState()
 
     @property
     def term_counts_(self) -> NDArray[np.int64]:
         """How often each column's term occurred in the fitted documents."""
         self._fitted_vocabulary()
-        if (counts := self._columns().counts) is None:
-            raise AttributeError(f"This model has no term_counts_: {self._state.reason}.")
+        if (counts := self._fitted_columns().counts) is None:
+            raise AttributeError(f"This model has no term_counts_: {self._fitted_state.reason}.")
         return counts.view()[:, OCCURRENCES].copy()
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
@@ -208,23 +208,24 @@ class LearningVectorizer(TextVectorizer):
         >>> CountVectorizer().fit(["red fox"]).get_feature_names_out()
         array(['fox', 'red'], dtype=object)
         """
-        terms = self._columns().terms
+        terms = self._fitted_columns().terms
         return np.fromiter(terms.strings(), object, len(terms))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._state.is_fitted()
+        return self._fitted_state.is_fitted()
 
     def __copy__(self) -> Self:
-        return with_state(self, self._state.copy())
+        return with_state(self, self._fitted_state.copy())
 
     @property
-    def _state(self) -> FittedState:
+    def _fitted_state(self) -> FittedState:
         """The fitted state. It is made on first use, as a subclass may not call `__init__`."""
-        return self.__dict__.get("_state") or self.__dict__.setdefault("_state", FittedState())
+        own = self.__dict__
+        return own.get("_fitted_state") or own.setdefault("_fitted_state", FittedState())
 
-    @_state.setter
-    def _state(self, state: FittedState) -> None:
-        self.__dict__["_state"] = state
+    @_fitted_state.setter
+    def _fitted_state(self, state: FittedState) -> None:
+        self.__dict__["_fitted_state"] = state
 
     # What a subclass fills in.
 
@@ -246,14 +247,14 @@ class LearningVectorizer(TextVectorizer):
     def _parameter_was_set(self, name: str) -> None:
         super()._parameter_was_set(name)
         if name in self._parameter_constraints:  # It may bear on pruning or on the weights.
-            self._state.forget_columns()
+            self._fitted_state.forget_columns()
 
     def _check_parameters(self) -> None:
         if not get_config()["skip_parameter_validation"]:
             self._validate_params()
         self._check_settings()
 
-    def _settings(self) -> Settings:
+    def _counting_settings(self) -> Settings:
         settings = {name: getattr(self, name) for name in _COUNTED_WITH}
         return recorded(settings | {"normalize": self._normal_form()})
 
@@ -271,17 +272,17 @@ class LearningVectorizer(TextVectorizer):
 
     # The fitted state.
 
-    def _columns(self) -> FittedColumns:
-        return self._state.columns(self._choose_columns, self._unfitted_terms)
+    def _fitted_columns(self) -> FittedColumns:
+        return self._fitted_state.columns(self._choose_columns, self._unfitted_terms)
 
     def _columns_if_fitted(self) -> FittedColumns | None:
-        return self._columns() if self._finalize()[0] else None
+        return self._fitted_columns() if self._vocabulary_and_weights()[0] else None
 
-    def _finalize(self) -> tuple[Vocabulary | None, Weights | None]:
-        return self._state.finalize(self._choose_columns)
+    def _vocabulary_and_weights(self) -> tuple[Vocabulary | None, Weights | None]:
+        return self._fitted_state.finalize(self._choose_columns)
 
     def _fitted_vocabulary(self) -> Vocabulary:
-        if (vocabulary := self._finalize()[0]) is None:
+        if (vocabulary := self._vocabulary_and_weights()[0]) is None:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet.")
         return vocabulary
 
@@ -305,32 +306,32 @@ class LearningVectorizer(TextVectorizer):
         return given_terms(self.vocabulary)
 
     def _check_vocabulary(self) -> None:
-        self._columns()
+        self._fitted_columns()
 
     # Saving and pickling.
 
     def _settle(self) -> None:
         """Do the work that waits for the first use, so that using a model changes no saved byte."""
         try:
-            vocabulary = self._finalize()[0]
+            vocabulary = self._vocabulary_and_weights()[0]
         except ValueError:  # Pruning may leave no term until more documents come.
             vocabulary = None
-        if vocabulary is not None and (columns := self._columns()).weights is not None:
+        if vocabulary is not None and (columns := self._fitted_columns()).weights is not None:
             columns.weights.check_width(len(columns.terms))
-        self._state.sort()
+        self._fitted_state.sort()
 
     def _pack(self, arrays: Arrays) -> Record:
-        record = self._state.pack(arrays, self._settings())
+        record = self._fitted_state.pack(arrays, self._counting_settings())
         fixed = self.__dict__.get("fixed_vocabulary_")
         return record | {"fixed_vocabulary": record["vocabulary"] and fixed}
 
     def _unpack(self, learned: Record, arrays: Arrays) -> None:
-        self._state = FittedState.unpack(learned, arrays, self._settings())
-        if self._state.weights is not None:
-            self._check_loaded_weights(self._state.weights)
+        self._fitted_state = state = FittedState.unpack(learned, arrays, self._counting_settings())
+        if state.weights is not None:
+            self._check_loaded_weights(state.weights)
         fixed = field(learned, "fixed_vocabulary", bool, None)
         if fixed is not None or learned["running"]:
-            self.__dict__["fixed_vocabulary_"] = self._state.fixed if fixed is None else fixed
+            self.__dict__["fixed_vocabulary_"] = state.fixed if fixed is None else fixed
 
 
 Learner = TypeVar("Learner", bound=LearningVectorizer)
@@ -345,7 +346,7 @@ def rules_of(vectorizer: LearningVectorizer) -> Rules:
 
 def columns_of(vectorizer: LearningVectorizer) -> FittedColumns:
     """A vectorizer's terms, counts and weights: one object until the model changes."""
-    return vectorizer._columns()
+    return vectorizer._fitted_columns()
 
 
 def fitted_state(vectorizer: LearningVectorizer, columns: Columns) -> FittedState:
@@ -355,21 +356,21 @@ def fitted_state(vectorizer: LearningVectorizer, columns: Columns) -> FittedStat
         Vocabulary(columns.counts.terms, columns.counts),
         vectorizer._weigh(columns.counts),
         fixed=vectorizer.vocabulary is not None,
-        settings=vectorizer._settings(),
+        settings=vectorizer._counting_settings(),
     )
 
 
 def set_state(vectorizer: LearningVectorizer, state: FittedState) -> None:
     """Make `state` what a vectorizer has learned, in one step that Ctrl-C cannot cut in two."""
-    vectorizer._cache().ready = None  # So that the old columns are freed.
+    vectorizer._call_cache().ready = None  # So that the old columns are freed.
     fixed = vectorizer.vocabulary is not None
-    vectorizer.__dict__.update(_state=state, fixed_vocabulary_=fixed)
+    vectorizer.__dict__.update(_fitted_state=state, fixed_vocabulary_=fixed)
 
 
 def with_state(vectorizer: Learner, state: FittedState) -> Learner:
     """A shallow copy of a vectorizer that has `state` in place of its own."""
     twin = object.__new__(type(vectorizer))
-    twin.__dict__.update(vectorizer.__dict__, _state=state, _prepared=None)
+    twin.__dict__.update(vectorizer.__dict__, _fitted_state=state, _kept_call_cache=None)
     return twin
 
 

@@ -8,13 +8,22 @@ import sys
 from typing import Any, NamedTuple
 
 _OLD_MODULES = (
-    *("_base", "_base.learning"),
+    *("_base", "_base.learning", "_base.to_sklearn"),
     *("_engine", "_engine.idf", "_engine.patterns", "_engine.running_counts", "_engine.vocabulary"),
     *("_kernels", "_kernels.counts", "_kernels.table"),
 )
 sys.modules.update({f"fastvec.{name}": sys.modules[__name__] for name in _OLD_MODULES})
 
 DefaultPattern = str
+
+
+def __getattr__(name: str) -> type:
+    """The class of a vectorizer's `_tfidf`, which some programs pickle on its own."""
+    if name != "ReadOnlyTransformer":
+        raise AttributeError(name)
+    from fastvec._estimator.to_sklearn import ReadOnlyTransformer
+
+    return ReadOnlyTransformer
 
 
 def unpack(text: bytes, lengths: Any) -> tuple[bytes, Any]:

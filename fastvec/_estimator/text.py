@@ -60,12 +60,12 @@ class _Cache:
 class TextVectorizer(AnalyzerMixin, Storable):
     """Keeps the plan and the transformer, which a subclass makes, until something changes."""
 
-    _transient: ClassVar[tuple[str, ...]] = ("_prepared", "_stop_words_id")
-    _prepared: _Cache | None = None
+    _transient: ClassVar[tuple[str, ...]] = ("_kept_call_cache", "_stop_words_id")
+    _kept_call_cache: _Cache | None = None
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
-        is_used = self._prepared is not None or "_state" in self.__dict__
+        is_used = self._kept_call_cache is not None or "_fitted_state" in self.__dict__
         if is_used and (name[0] != "_" or name in OVERRIDABLE):
             self._parameter_was_set(name)
 
@@ -115,15 +115,15 @@ class TextVectorizer(AnalyzerMixin, Storable):
         return to_sklearn(self, self._columns_if_fitted())
 
     def _parameter_was_set(self, name: str) -> None:
-        self._prepared = None
+        self._kept_call_cache = None
 
-    def _cache(self) -> _Cache:
-        if (cache := self._prepared) is None:
-            self._prepared = cache = _Cache()
+    def _call_cache(self) -> _Cache:
+        if (cache := self._kept_call_cache) is None:
+            self._kept_call_cache = cache = _Cache()
         return cache
 
     def _analysis(self) -> Analysis:
-        cache = self._cache()
+        cache = self._call_cache()
         plan = cache.plan
         if plan is None or not plan.holds():
             shortest, longest = self.ngram_range
@@ -137,7 +137,7 @@ class TextVectorizer(AnalyzerMixin, Storable):
         return plan.analysis
 
     def _transformer(self) -> Any:
-        cache, columns = self._cache(), self._columns()
+        cache, columns = self._call_cache(), self._fitted_columns()
         analysis, ready = self._analysis(), cache.ready
         if ready is not None and ready.columns is columns:
             if ready.analysis is analysis:
@@ -149,7 +149,7 @@ class TextVectorizer(AnalyzerMixin, Storable):
         cache.ready = ready = _Ready(analysis, columns, self._make_transformer(analysis, columns))
         return ready.transformer
 
-    def _columns(self) -> FittedColumns | None:
+    def _fitted_columns(self) -> FittedColumns | None:
         """What has been learned, as an object that is replaced when it changes."""
         return None
 

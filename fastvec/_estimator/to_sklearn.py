@@ -24,6 +24,14 @@ READ_ONLY = (
 
 
 class ReadOnlyTransformer(sklearn_text.TfidfTransformer):
+    """What `_tfidf` gives. An assignment to it could not reach the model, so it is refused."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy is scikit-learn's own class."""
+        plain = sklearn_text.TfidfTransformer()
+        plain.__dict__.update(vars(self))
+        return type(plain), (), plain.__getstate__()
+
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(READ_ONLY)
 

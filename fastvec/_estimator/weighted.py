@@ -19,21 +19,21 @@ class WeightedVectorizer(LearningVectorizer):
     @property
     def idf_(self) -> Idf:
         """The inverse document frequency of each column's term."""
-        if (idf := self._fitted_weights(self._finalize()[1]).idf) is None:
+        if (idf := self._fitted_weights(self._vocabulary_and_weights()[1]).idf) is None:
             raise AttributeError("There is no idf_ when use_idf=False.")
         return idf
 
     @idf_.setter
     def idf_(self, values: ArrayLike) -> None:
-        idf, (vocabulary, weights) = as_idf(values), self._finalize()
+        idf, (vocabulary, weights) = as_idf(values), self._vocabulary_and_weights()
         weights = replace(self._weights_to_assign_to(weights), idf=idf)
         if self.vocabulary is not None:
-            vocabulary = self._columns().vocabulary
+            vocabulary = self._fitted_columns().vocabulary
             weights.check_width(len(vocabulary.terms))
-        self._state = FittedState(Status.REWEIGHTED, vocabulary, weights)
+        self._fitted_state = FittedState(Status.REWEIGHTED, vocabulary, weights)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._state.is_fitted(weighted=True)
+        return self._fitted_state.is_fitted(weighted=True)
 
     def _weights_to_assign_to(self, fitted: Weights | None) -> Weights:
         """The settings that go with an assigned `idf_`."""

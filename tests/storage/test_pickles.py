@@ -23,7 +23,7 @@ from fastvec import CountVectorizer, TfidfVectorizer, Tokenizer, WordVectors
 pytest.importorskip("Stemmer")
 
 HERE = Path(__file__).parent
-OLD_FILES = [file for file in sorted(HERE.glob("version_*/*")) if file.suffix != ".json"]
+OLD_FILES = sorted(file for file in HERE.glob("version_*/*") if file.suffix != ".json")
 LOADERS = {
     ".fastvec": fastvec.load,
     ".joblib": joblib.load,
@@ -68,6 +68,16 @@ def test_an_old_pickle_opens_in_a_process_that_has_imported_nothing(module, name
     column = int(subprocess.run(command, capture_output=True, check=True).stdout)
     gave = json.loads((HERE / "version_1" / "results.json").read_text())[Path(name).stem]
     assert gave["terms"][column] == "hen"
+
+
+def test_the_inner_transformer_pickles_on_its_own():
+    skip_without_numpy_core()
+    model = TfidfVectorizer().fit(["aa bb", "aa"])
+    old = pickle.loads((HERE / "transformer_of_version_1.pickle").read_bytes())
+    new = pickle.dumps(model._tfidf)
+    assert b"fastvec" not in new
+    assert old.idf_ == pytest.approx(model.idf_)
+    assert pickle.loads(new).idf_.tolist() == model.idf_.tolist()
 
 
 class PublicUnpickler(pickle.Unpickler):
@@ -137,6 +147,8 @@ class UsesItsMethod(CountVectorizer):
     def __init__(self):
         super().__init__(tokenizer=self.cut)
         self.separator = " "
+        # Names that a subclass is likely to pick.
+        self._cache = self._state = self._model = self._settings = self.normalize = "mine"
 
     def cut(self, text):
         return text.split(self.separator)
