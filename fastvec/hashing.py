@@ -27,7 +27,7 @@ from fastvec._tokens.patterns import WORDS
 class HashingVectorizer(
     TextVectorizer,
     sklearn_text.HashingVectorizer,
-    auto_wrap_output_keys=None,  # type: ignore[call-arg]
+    auto_wrap_output_keys=None,
 ):
     """Turn documents into a sparse matrix whose columns are hashes of terms.
 

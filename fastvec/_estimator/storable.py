@@ -68,7 +68,7 @@ class Storable(CheckedEstimator):
 
 def _restore(model: Storable) -> None:
     """Finish unpickling a model that has been given its attributes."""
-    attributes = vars(model)
+    attributes = model.__dict__
     if PACKED not in attributes:
         for name, value in model._version_1_parameters.items():
             attributes.setdefault(name, value)

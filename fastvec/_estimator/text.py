@@ -80,7 +80,7 @@ class TextVectorizer(AnalyzerMixin, Storable):
         Yields
         ------
         sparse matrix
-            CSR batches of about 25 MB. Stacked, they are the result of `transform`. For
+            CSR batches of about 12 MB. Stacked, they are the result of `transform`. For
             co-occurrence, their sum is.
 
         Examples
