@@ -1,5 +1,6 @@
 """Tables from files: hashing a large one against Polars reading it whole, and many small ones."""
 
+import statistics
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -48,17 +49,18 @@ def _large(trial: Trial) -> Iterator[Row]:
     repeats = round(_LARGE_MEGABYTES / trial.shrink / megabytes(trial.documents))
     documents = trial.documents * min(max(repeats, 1), _MOST_REPEATS)
     ours = partial(fastvec.read_documents, column="text")
+    readers = [ours, _read_with_polars] if trial.baseline else [ours]
     with tempfile.TemporaryDirectory() as folder:
         for extension in _FORMATS:
             _write(documents, path := Path(folder, f"table.{extension}"))
-            seconds, result = timing.median(partial(_hash, ours, path), trial.runs)
+            calls = [partial(_hash, read, path) for read in readers]
+            # In turns, because whichever side ran first would pay for the process's new memory.
+            rounds = [[timing.once(call)[0] for call in calls] for _ in range(1 + trial.runs)]
+            seconds, *theirs = map(statistics.median, zip(*rounds[1:], strict=True))
             row: Row = {"format": extension, "MB": path.stat().st_size / 1e6, "ms": seconds * 1e3}
-            if trial.baseline:
-                theirs, expected = timing.median(
-                    partial(_hash, _read_with_polars, path), trial.runs
-                )
-                checks.same_output(result, expected, tolerance=0)
-                row |= {"Polars ms": theirs * 1e3, "time over Polars's": seconds / theirs}
+            if theirs:
+                checks.same_output(calls[0](), calls[1](), tolerance=0)
+                row |= {"Polars ms": theirs[0] * 1e3, "time over Polars's": seconds / theirs[0]}
             yield row
 
 
