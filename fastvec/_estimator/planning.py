@@ -85,7 +85,7 @@ def _analysis(vectorizer: Any, overridden: set[str], for_windows: bool) -> Analy
     stop_words, tokens, joining = frozenset(own or ()), route.tokenizer, None
     if tokens is not None and tokens.phrases is not None:
         lone_letters = route.rules.verbatim if tokens.drops_lone_letters else None
-        joining = Joining(tokens.phrases.trie, _table_of(tokens.stop_words), lone_letters)
+        joining = Joining(tokens.phrases.table, _table_of(tokens.stop_words), lone_letters)
     elif tokens is not None:
         stop_words = stop_words | tokens.stop_words if stop_words else tokens.stop_words
     folds_twice = not route.rules.fold.absorbs(route.first.fold)

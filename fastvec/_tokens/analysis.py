@@ -17,7 +17,7 @@ from fastvec._tokens.chunks import Chunks, make_chunks
 from fastvec._tokens.cleaning import Cleaning
 from fastvec._tokens.ngrams import CharacterNgrams, PaddedCharacterNgrams, WordNgrams
 from fastvec._tokens.pages import PageSink, Reader
-from fastvec._tokens.phrase_joiner import PhraseJoiner, PhraseTrie
+from fastvec._tokens.phrase_joiner import PhraseJoiner, PhraseTable
 from fastvec._tokens.rewriting import Folder, Rewriter
 from fastvec._tokens.scanner import Scanner
 from fastvec._tokens.stemming import Stemmer
@@ -33,7 +33,7 @@ Feed = Callable[[Any], None]  # It takes a chunk, of the kind that the analysis 
 class Joining:
     """Phrases to join, and the tokens to drop where they are in no phrase."""
 
-    phrases: PhraseTrie
+    phrases: PhraseTable
     stop_words: TermTable | None
     lone_letters: CharacterTable | None
 

@@ -110,7 +110,7 @@ cdef class CharacterTable:
 cdef uint64_t make_entry(
     CharacterTable table, int32_t code, const uint8_t** text, const uint8_t* kinds, int characters
 ) except 0:
-    """The entry, but for its traits, of a code point that folds to the next `characters` of text."""
+    """The entry, less its traits, of a code point that folds to the next `characters`."""
     cdef uint8_t classes[LONGEST_FOLD + 4]
     cdef uint64_t length = 0, flags = 0
     cdef uint32_t word = not characters  # A dropped surrogate has no other bit set.

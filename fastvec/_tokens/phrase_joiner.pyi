@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import final
 
 from fastvec._terms.spans import SpanSink
@@ -7,14 +7,14 @@ from fastvec._tokens.character_table import CharacterTable
 from fastvec._tokens.stems import StemFilter
 
 @final
-class PhraseTrie:
-    def __init__(self, phrases: Iterable[Sequence[str]]) -> None: ...
+class PhraseTable:
+    def __init__(self, phrases: Collection[Sequence[str]]) -> None: ...
 
 @final
 class PhraseJoiner(SpanSink):
     def __init__(
         self,
-        trie: PhraseTrie,
+        table: PhraseTable,
         sink: SpanSink,
         *,
         stems: StemFilter | None,

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from numbers import Number
+from itertools import repeat
 
 from fastvec._tokens.cutting import Cutter
 from fastvec._tokens.patterns import read_default
-from fastvec._tokens.phrase_joiner import PhraseTrie
+from fastvec._tokens.phrase_joiner import PhraseTable
 from fastvec._tokens.stemming import Stemmer
 
 LONGEST_PHRASE = 100  # Tokens. Matching takes time that can grow with this.
@@ -21,8 +21,8 @@ class Phrases:
         self._phrases = frozenset(phrases)
 
     @cached_property
-    def trie(self) -> PhraseTrie:
-        return PhraseTrie(self._phrases)
+    def table(self) -> PhraseTable:
+        return PhraseTable(self._phrases)
 
     def lengths(self, tokens: list[str]) -> Iterator[int]:
         """The length of each phrase in turn, where any other token is 1."""
@@ -65,15 +65,14 @@ def read_phrases(
 
 def _plain(item: object) -> str | Phrase:
     """A string or a tuple of words, from those or from a pair with its count and score."""
-    match item:
-        case str():
-            return item
-        case [str(focus), str(context), int() | Number(), _]:
-            return focus, context
-        case [*words] if all(isinstance(word, str) for word in words):
-            return tuple(map(str, words))
+    if isinstance(item, str):
+        return item
+    if isinstance(item, (tuple, list)):
+        is_scored = len(item) == 4 and not isinstance(item[2], str)
+        if all(map(isinstance, words := tuple(item[:2] if is_scored else item), repeat(str))):
+            return words
     raise TypeError(
-        "Each of the phrases is a string, a sequence of tokens or a result of collocations; "
+        "Each of the phrases is a string, a list or tuple of tokens, or a result of collocations; "
         f"got {item!r:.80}."
     )
 

@@ -3,7 +3,7 @@
 cimport cython
 from cpython.list cimport PyList_GET_ITEM
 from cpython.unicode cimport PyUnicode_Check
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from fastvec._tokens.character_table cimport FOLD_OVERRUN, CharacterTable, Folded

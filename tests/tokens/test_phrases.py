@@ -12,6 +12,7 @@ from support import assert_finds, assert_finds_as_sklearn, noise, runs_in_kernel
 import fastvec
 from fastvec import (
     BM25Vectorizer,
+    Cleaner,
     CooccurrenceVectorizer,
     CountVectorizer,
     Tokenizer,
@@ -169,3 +170,15 @@ def test_a_phrase_that_can_never_match_is_named(phrase):
 def test_bad_phrases(phrases, error, message):
     with pytest.raises(error, match=message):
         Tokenizer(phrases=phrases)("text")
+
+
+@pytest.mark.parametrize("cleaner", [None, Cleaner(["urls", "numbers"])])
+@pytest.mark.parametrize("options", [{"phrases": some_phrases(2)}, {"stemmer": str.upper}], ids=len)
+def test_a_text_can_be_cut_before_any_of_its_separators(options, cleaner):
+    tokenizer = Tokenizer(boundaries=".!。", **options)
+    vectorizer = CountVectorizer(preprocessor=cleaner, tokenizer=tokenizer)
+    analyze, separators = vectorizer.build_analyzer(), vectorizer._analysis().separators
+    assert "。" in separators
+    for text in [*sentences(4, 100, 12), "www.a!bb?cc ΑΣ.Α ΑΣ!Α", *noise(1, 100)]:
+        for place in (place for place, character in enumerate(text) if character in separators):
+            assert analyze(text[:place]) + analyze(text[place:]) == analyze(text)
