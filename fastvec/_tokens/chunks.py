@@ -60,7 +60,7 @@ def make_chunks(analysis: "Analysis", documents: object, *, segments: bool = Fal
 
 
 def only_chunk(analysis: "Analysis", documents: object) -> Chunk | None:
-    """A short list of plain text as one chunk, or None. It saves a small call a fifth of its time."""
+    """A short list of plain text as one chunk, or None: a short cut for small calls."""
     if type(documents) is not list or not analysis.takes_str:
         return None
     chunk, reader = TextChunk(0), ListReader(documents)

@@ -1,11 +1,12 @@
 """Arrow columns of every layout give what a list does."""
 
 import numpy as np
-import pyarrow as pa
 import pytest
 from support import assert_identical, prose
 
 from fastvec import CountVectorizer, HashingVectorizer
+
+pa = pytest.importorskip("pyarrow")
 
 # Views hold up to 12 bytes themselves.
 EDGES = ["", None, "ab", "x" * 12, "y" * 13, None, "é" * 6, "ΟΔΟΣ 𠀀𠀀\x00ab", None]

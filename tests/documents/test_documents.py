@@ -10,7 +10,6 @@ from types import MappingProxyType
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from support import assert_identical, prose, terms_of
@@ -20,6 +19,10 @@ from fastvec import CooccurrenceVectorizer, CountVectorizer, HashingVectorizer, 
 
 DOCUMENTS = [None, "", *prose(250), None, *["aa"] * 4100, "the end"]
 TOKENS = [["aa", "b b"], None, [], ["aa"]]
+
+
+def polars():
+    return pytest.importorskip("polars")
 
 
 def filled(documents):
@@ -50,11 +53,13 @@ CONTAINERS = {
     "pandas index": pd.Index,
     "pandas frame": lambda texts: pd.DataFrame({"text": texts}),
     "dask frame": lambda texts: dd.from_pandas(pd.DataFrame({"text": texts}), npartitions=2),
-    "polars": pl.Series,
-    "polars chunks": lambda texts: pl.Series(["xx", *texts[:9]]).append(pl.Series(texts[9:]))[1:],
-    "polars categorical": lambda texts: pl.Series(texts, dtype=pl.Categorical),
-    "polars object": lambda texts: pl.Series(texts, dtype=pl.Object),
-    "polars frame": lambda texts: pl.DataFrame({"text": texts}),
+    "polars": lambda texts: polars().Series(texts),
+    "polars chunks": lambda texts: (
+        polars().Series(["xx", *texts[:9]]).append(polars().Series(texts[9:]))[1:]
+    ),
+    "polars categorical": lambda texts: polars().Series(texts, dtype=polars().Categorical),
+    "polars object": lambda texts: polars().Series(texts, dtype=polars().Object),
+    "polars frame": lambda texts: polars().DataFrame({"text": texts}),
     "arrow batch": lambda texts: pa.record_batch({"text": texts}),
 }
 if hasattr(np.dtypes, "StringDType"):
@@ -75,7 +80,12 @@ def test_a_container_gives_what_a_list_does(container, parameters):
 
 @pytest.mark.parametrize(
     "container",
-    [pd.Series, pl.Series, pa.array, lambda rows: pd.Series(rows, dtype=object).to_frame()],
+    [
+        pd.Series,
+        lambda rows: polars().Series(rows),
+        pa.array,
+        lambda rows: pd.Series(rows, dtype=object).to_frame(),
+    ],
 )
 def test_columns_of_token_lists(container):
     assert terms_of(container(TOKENS), analyzer="tokens") == terms_of(TOKENS, analyzer="tokens")
@@ -88,6 +98,7 @@ def test_the_rows_of_an_array_can_be_lists_of_tokens():
 
 
 def test_pandas_and_polars_work_without_pyarrow():
+    polars()
     script = """if True:
         import sys
         class Absent:
@@ -133,7 +144,6 @@ TABLE = {"id": ["1", "2"], "text": ["aa", "bb"]}
         (MappingProxyType(TABLE), ValueError, "a mapping"),
         (pd.DataFrame(TABLE), ValueError, r"2 columns: \['id', 'text'\]. Pass the column"),
         (pd.DataFrame(), ValueError, "0 columns"),
-        (pl.DataFrame(TABLE), ValueError, "2 columns"),
         (pa.table(TABLE), ValueError, "2 columns"),
         (dd.from_pandas(pd.DataFrame(TABLE), npartitions=1), ValueError, "2 columns"),
         (pd.DataFrame(TABLE).to_records(), ValueError, "3 columns"),
@@ -154,6 +164,11 @@ def test_bad_input_is_explained(documents, error, message, parameters):
     for cls in [CountVectorizer, HashingVectorizer, CooccurrenceVectorizer]:
         with pytest.raises(error, match=message):
             cls(**parameters).fit_transform(documents)
+
+
+def test_a_wider_polars_table_is_explained():
+    with pytest.raises(ValueError, match="2 columns"):
+        CountVectorizer().fit(polars().DataFrame(TABLE))
 
 
 def test_an_iterables_own_error_is_passed_on():

@@ -92,7 +92,7 @@ def _fitted(name):
 
 def fitted(name):
     model = deepcopy(_fitted(name))
-    # A short list is only set aside, and the next call has to count it.
+    # Its columns are chosen by the next call.
     return model.partial_fit(NEW) if name == "behind" else model
 
 

@@ -57,6 +57,38 @@ def test_lambdas_give_the_same_rows_in_the_same_order(cls, role):
     assert_as_in_one_process(cls(**{role: step}), lambda: iter(documents))
 
 
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"strip_accents": "unicode", "tokenizer": lambda text: text.split()},
+        {"preprocessor": fastvec.Cleaner(remove=["numbers"]), "tokenizer": lambda t: t.split()},
+        {"preprocessor": lambda text: text[2:], "token_pattern": r"\w+|\S"},
+        {
+            "preprocessor": lambda text: text[2:],
+            "tokenizer": fastvec.Tokenizer(r"\w+|\S", boundaries="."),
+            "ngram_range": (1, 2),
+        },
+    ],
+    ids=["folding", "Cleaner", "re", "Tokenizer"],
+)
+def test_our_own_steps_go_along_with_the_users(parameters):
+    assert_as_in_one_process(CountVectorizer(**parameters), lambda: prose(50))
+
+
+def test_a_subclass_that_wraps_the_analyzer_works_in_every_call():
+    class Clipped(CountVectorizer):
+        def build_analyzer(self):
+            analyze = super().build_analyzer()
+            return lambda text: [term[:2] for term in analyze(text)]
+
+    vectorizer = Clipped().partial_fit(["red fox", "old fox"]).partial_fit(["hen", "fog"])
+    assert vectorizer.transform(["fog fox", "red"]).toarray().tolist() == [
+        [2, 0, 0, 0],
+        [0, 0, 0, 1],
+    ]
+    assert_as_in_one_process(vectorizer, lambda: prose(50))
+
+
 def test_a_function_from_a_notebook_can_be_redefined():
     cell = {"__name__": "__main__"}
     for size in (1, 2):
