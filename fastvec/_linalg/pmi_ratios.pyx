@@ -1,5 +1,6 @@
 """Positive pointwise mutual information, in two passes so that the result is sized once."""
 
+cimport cython
 from cython cimport floating
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t
@@ -8,6 +9,7 @@ from libc.stdint cimport int32_t, int64_t
 cdef double CHANCE = 1 + 1e-13
 
 
+@cython.final
 cdef class PairRatios:
     """The cells of a CSR matrix of counts, each times a factor of its row and of its column."""
 
