@@ -21,6 +21,7 @@ from fastvec._tokens.analysis import Analysis
 from fastvec._tokens.chunks import SMALLEST_CHUNK, Chunks, only_chunk
 
 _BATCH_SIZE = 1 << 20  # Stored values and rows in a batch: about 12 MB.
+_MOST_IDLE_ENTRIES = 1 << 12
 
 
 class RowWriter:
@@ -36,9 +37,8 @@ class RowWriter:
     ) -> None:
         self.weighting, self.dtype = weighting, sparse_dtype(dtype)
         self.stores_zeros, self.checks_nan = stores_zeros, checks_nan
-        self._written: np.dtype[np.generic] = np.dtype(np.int64 if self.dtype.kind in "biu" else np.float64)
-        if self.dtype == np.float32:
-            self._written = self.dtype
+        widest = np.int64 if self.dtype.kind in "biu" else np.float64
+        self._written = self.dtype if self.dtype == np.float32 else np.dtype(widest)
 
     def write_one(self, rows: Rows) -> Matrix:
         """The matrix of one chunk, on this thread."""
@@ -102,7 +102,7 @@ class RowTransformer:
     ) -> None:
         self.analysis, self._numbering = analysis, numbering
         self.writer, self.unweighted = writer, unweighted or writer
-        self._idle: list[Callable[[Chunk], Rows]] = []  # Pipelines that small calls take turns with.
+        self._idle: list[Callable[[Chunk], Rows]] = []  # Pipelines that small calls share.
 
     def transform(self, documents: Iterable[object], *, weighted: bool = True) -> Matrix:
         writer = self.writer if weighted else self.unweighted
@@ -119,7 +119,9 @@ class RowTransformer:
         except IndexError:
             run = self.analysis.pipeline(RowCollector(self._numbering))
         rows = run(first)
-        self._idle.append(run)  # But not after an error, which may leave it mid-document.
+        # It is not kept after an error, which may leave it mid-document, or once it has grown.
+        if rows.entries < _MOST_IDLE_ENTRIES:
+            self._idle.append(run)
         return writer.write_one(rows)
 
     def batches(self, documents: Iterable[object]) -> Iterator[Matrix]:

@@ -25,7 +25,7 @@ Item = TypeVar("Item")
 
 _MOST_WORDS = 2**32 - 2
 _WORDS_PER_TASK = 1 << 15
-_MOST_TASKS = 128
+_MOST_TASKS = 64
 _TERMS_PER_TASK = 1 << 18
 
 

@@ -1,6 +1,7 @@
 """Word n-grams that are counted as pairs of ids give scikit-learn's model and matrix."""
 
 import random
+import re
 from collections import Counter
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from sklearn.base import clone
 from support import assert_identical, assert_matches, prose, twin
 
-from fastvec import BM25Vectorizer, CountVectorizer, config_context
+from fastvec import BM25Vectorizer, CountVectorizer, Tokenizer, config_context
 from fastvec._matrix import fitting, word_ngrams
 
 DOCUMENTS = prose(1200, terms=400)
@@ -78,6 +79,26 @@ def test_a_fit_on_more_text_than_is_held_goes_on_without_pairs(paired, monkeypat
     monkeypatch.setattr(fitting, "_MOST_HELD_BYTES", 50_000)
     assert_as_sklearn(DOCUMENTS, ngram_range=(1, 2), min_df=2)
     assert len(paired) == 1
+
+
+@pytest.mark.parametrize("held", [50_000, 10**9])
+def test_no_ngram_crosses_a_boundary(paired, monkeypatch, held):
+    monkeypatch.setattr(fitting, "_MOST_HELD_BYTES", held)
+    documents = [text.replace("the ", ". ").replace("and ", "!. ") for text in DOCUMENTS]
+    tokenizer = Tokenizer(boundaries=".!", stop_words=["cat"])
+    model = CountVectorizer(tokenizer=tokenizer, ngram_range=(1, 3))
+    sentences = [tokenizer(some) for text in documents for some in re.split("[.!]", text)]
+    expected = Counter(
+        " ".join(words[i : i + n])
+        for words in sentences
+        for n in (1, 2, 3)
+        for i in range(len(words) - n + 1)
+    )
+    matrix = model.fit_transform(documents)
+    model.fit(documents)
+    assert dict(zip(model.get_feature_names_out(), model.term_counts_, strict=True)) == expected
+    assert_identical(matrix, model.transform(documents))
+    assert len(paired) == 1 + (held > 50_000)
 
 
 def test_one_word_throughout_a_long_document():
