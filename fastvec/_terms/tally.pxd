@@ -33,20 +33,14 @@ cdef class SharedCounts:
     ) noexcept nogil
 
 
-# What a thread has counted for a term and not yet added to the shared counts.
-cdef struct Pending:
-    uint32_t id
-    uint32_t documents
-    int64_t occurrences
-
-
 @cython.final
 cdef class Tally(Numbering):
     cdef int64_t documents, length  # As in TermCounts; collectors add to them.
     cdef SharedCounts shared
     cdef Room room
-    cdef Buffer cache
-    cdef Py_ssize_t unflushed
+    cdef Buffer cache_buffer
+    cdef void* cache  # NULL while this is the only thread.
+    cdef Py_ssize_t unflushed  # Occurrences in the cache.
 
     cdef int add(self, const uint32_t* ids, const int32_t* counts, Py_ssize_t size) except -1 nogil
     cdef void empty_cache(self) noexcept nogil

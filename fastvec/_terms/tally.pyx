@@ -6,12 +6,12 @@ threads: each passes a gate for every batch, and the one that finds the table fu
 """
 
 cimport cython
-from libc.stdint cimport INT32_MAX
+from libc.stdint cimport UINT32_MAX, uint16_t
 from libc.string cimport memset
 
 from fastvec._runtime.simd cimport (
-    compare_exchange64, fetch_add32, fetch_add64, load_acquire32, load_acquire64, prefetch,
-    yield_thread,
+    compare_exchange64, fetch_add32, fetch_add64, if_below, load_acquire32, load_acquire64,
+    prefetch, yield_thread,
 )
 from fastvec._terms.hash_index cimport find_spans
 from fastvec._terms.keys cimport NO_TERM, Key, arena_bytes
@@ -21,9 +21,22 @@ cdef enum:
     CLOSED = 1 << 30
     FEWEST_IDS = 255  # In a claim. Four such and the unused id 0 fit the smallest index.
     FEWEST_BYTES = 1 << 12
-    CACHED = 1 << 14
+    EARLY = 1 << 14  # The first terms to arrive are mostly the common ones.
+    CACHED = 1 << 13
     STRIDE = 1024
     AHEAD = 24
+
+
+# What a thread has counted for a term and not yet added to the shared counts.
+cdef struct Pending:
+    uint32_t id
+    uint32_t documents
+    int64_t occurrences
+
+
+cdef struct Cache:
+    uint64_t early[EARLY + 1]  # By id: occurrences in the high half, and documents in the low.
+    Pending later[CACHED]  # For the other ids, by their low bits.
 
 
 @cython.final
@@ -128,7 +141,7 @@ cdef class Tally(Numbering):
     """One thread's way to number terms by the shared table, and to add to their counts."""
 
     def __init__(self, SharedCounts shared not None):
-        self.shared, self.cache = shared, Buffer()
+        self.shared, self.cache_buffer = shared, Buffer()
         with nogil:
             shared.change(1, 0)
 
@@ -162,10 +175,9 @@ cdef class Tally(Numbering):
         """Count a document and `counts[i]` occurrences for each id or, with no `counts`, one
         occurrence alone. MISSING is passed over.
         """
-        cdef Pending evicted[STRIDE]
-        cdef Py_ssize_t count
+        cdef Py_ssize_t total = size, count, i
         cdef bint alone
-        if not self.cache.data:
+        if not self.cache:
             self.shared.enter()
             alone = self.shared.threads == 1
             # Constant arguments let the compiler make a loop for each.
@@ -176,35 +188,40 @@ cdef class Tally(Numbering):
             self.shared.leave()
             if alone:
                 return 0
-            memset(self.cache.reserve(CACHED * sizeof(Pending)), 0, CACHED * sizeof(Pending))
-        cdef Pending* cache = <Pending*>self.cache.data
-        self.unflushed += size
-        if self.unflushed > INT32_MAX:  # So that no count of documents overflows.
+            self.cache = memset(self.cache_buffer.reserve(sizeof(Cache)), 0, sizeof(Cache))
+        for i in range(size if counts else 0):
+            total += counts[i] - 1
+        if self.unflushed + total > UINT32_MAX:  # So that no sum in the cache overflows.
             self.empty_cache()
-            self.unflushed = size
+        self.unflushed += total
         while size:
             count = min(STRIDE, size)
             if counts:
-                add_atomically(
-                    self.shared, evicted, add_to_cache(cache, ids, counts, count, True, evicted)
-                )
+                add_to_cache(self.shared, <Cache*>self.cache, ids, counts, count, True)
                 counts += count
             else:
-                add_atomically(
-                    self.shared, evicted, add_to_cache(cache, ids, NULL, count, False, evicted)
-                )
+                add_to_cache(self.shared, <Cache*>self.cache, ids, NULL, count, False)
             ids, size = ids + count, size - count
         return 0
 
     cdef void empty_cache(self) noexcept nogil:
-        cdef Pending* cache = <Pending*>self.cache.data
+        cdef Cache* cache = <Cache*>self.cache
+        cdef Pending early[STRIDE]
         cdef Py_ssize_t count = 0, i
-        if cache:
-            for i in range(CACHED):
-                cache[count] = cache[i]
-                count += (cache[i].occurrences != 0) & (cache[i].id != MISSING)
-            add_atomically(self.shared, cache, count)
-            memset(cache, 0, CACHED * sizeof(Pending))
+        if not cache:
+            return
+        for i in range(EARLY):
+            early[count] = Pending(i, <uint32_t>cache.early[i], cache.early[i] >> 32)
+            count += cache.early[i] != 0
+            if count == STRIDE or i == EARLY - 1:
+                add_atomically(self.shared, early, count)
+                count = 0
+        for i in range(CACHED):
+            cache.later[count] = cache.later[i]
+            count += cache.later[i].occurrences != 0
+        add_atomically(self.shared, cache.later, count)
+        memset(cache, 0, sizeof(Cache))
+        self.unflushed = 0
 
 
 cdef inline void add_directly(
@@ -220,26 +237,35 @@ cdef inline void add_directly(
         frequency.occurrences += counts[i] if rows else 1
 
 
-cdef inline Py_ssize_t add_to_cache(
-    Pending* cache, const uint32_t* ids, const int32_t* counts, Py_ssize_t size, bint rows,
-    Pending* evicted,
+cdef inline void add_to_cache(
+    SharedCounts shared, Cache* cache, const uint32_t* ids, const int32_t* counts, Py_ssize_t size,
+    bint rows,
 ) noexcept nogil:
-    """Lists what the ids push out, and says how much. A hit is too uncertain to branch on."""
-    cdef Py_ssize_t count = 0, i
+    """Whether an id is early, or else cached, is too uncertain to branch on."""
+    cdef uint16_t later[STRIDE]
+    cdef Pending evicted[STRIDE]
+    cdef Py_ssize_t later_count = 0, count = 0, i, k
     cdef Pending* entry
     cdef Pending old
     cdef uint32_t id
     cdef int64_t hit
     for i in range(size):
         id = ids[i]
-        entry = cache + (id & CACHED - 1)
-        evicted[count] = old = entry[0]
-        hit = -<int64_t>(old.id == id)
-        count += (old.occurrences & ~hit != 0) & (rows or old.id != MISSING)
-        entry[0] = Pending(
-            id, (old.documents & hit) + rows, (old.occurrences & hit) + (counts[i] if rows else 1)
+        cache.early[if_below(id, EARLY, id, EARLY)] += (
+            <uint64_t>(counts[i] if rows else 1) << 32 | rows
         )
-    return count
+        later[later_count] = i
+        later_count += <int32_t>id >= EARLY  # MISSING is negative.
+    for k in range(later_count):
+        i = later[k]
+        entry = cache.later + (ids[i] & CACHED - 1)
+        evicted[count] = old = entry[0]
+        hit = -<int64_t>(old.id == ids[i])
+        count += old.occurrences & ~hit != 0
+        entry.id, entry.documents = ids[i], (old.documents & hit) + rows
+        entry.occurrences = (old.occurrences & hit) + (counts[i] if rows else 1)
+    if count:
+        add_atomically(shared, evicted, count)
 
 
 cdef void add_atomically(
