@@ -64,6 +64,7 @@ cdef class TextChunk(Chunk):
     def __dealloc__(self):
         cdef Py_ssize_t i
         for i in range(self.owners):
+            prefetch((<PyObject**>self.references.data)[min(i + AHEAD, self.owners - 1)])
             Py_XDECREF((<PyObject**>self.references.data)[i])
 
     def gather(self, documents, Py_ssize_t budget, prepare, bint takes_str, bint takes_bytes):

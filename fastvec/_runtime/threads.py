@@ -6,9 +6,9 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from math import isqrt
 from queue import Empty, SimpleQueue
 from threading import Lock, get_ident
+from time import perf_counter
 from types import GeneratorType
 from typing import Any, Generic, Self, TypeVar
 
@@ -22,7 +22,8 @@ Result = TypeVar("Result")
 READ_AHEAD_BYTES = 32 << 20
 _TASKS_AHEAD_PER_THREAD = 3  # Beyond one for each thread, so that a slow task idles nobody.
 _MOST_TASKS_AHEAD = 16
-_THREAD_COST = 1 << 15  # Starting a thread and its kernels takes as long as reading this much text.
+_THREAD_COST = 1 << 16  # Starting a thread and its kernels takes as long as reading this much text.
+_BYTES_PER_SECOND = 400e6  # Of plain text, to give a cost to a task that states none.
 _WAIT_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits.
 
 
@@ -40,6 +41,7 @@ class ThreadPool:
         self._sources: list[GeneratorType[Any, Any, Any]] = []
         self._arena = Arena()
         self._size = 0
+        self._cost: int | None = None  # Of the tasks so far, once one has stated its own.
 
     @property
     def size(self) -> int:
@@ -72,28 +74,40 @@ class ThreadPool:
         if isinstance(tasks, GeneratorType):
             self._sources = [*(s for s in self._sources if s.gi_frame is not None), tasks]
         jobs: deque[_Job] = deque()
-        series, held, cost = _Series(work), 0, 0
+        series, held = _Series(work), 0
         for number, task in enumerate(tasks):
             jobs.append(job := _Job(series, number, task))
+            del task
             self._unfinished.add(job)
             self._waiting.put(job)
             held += job.nbytes
-            cost += getattr(task, "cost", sys.maxsize)
-            del task
+            if job.cost is not None:
+                self._cost = (self._cost or 0) + job.cost
             workers = len(self._workers)
-            # With T threads a job takes cost / T + T * _THREAD_COST, which is least at this root.
-            if workers + 1 < min(len(self._unfinished), self.size, 1 + isqrt(cost // _THREAD_COST)):
+            if workers + 1 < len(self._unfinished) and self._pays_to_grow(job):
                 workers += self._start_worker()
             ahead = 1 + workers + min(_TASKS_AHEAD_PER_THREAD * workers, _MOST_TASKS_AHEAD)
             while len(jobs) > ahead or (held > READ_AHEAD_BYTES and len(jobs) > min(workers, 1)):
-                held -= jobs[0].nbytes
-                yield self._finish(jobs.popleft())
+                held -= (job := jobs.popleft()).nbytes
+                yield self._finish(job)
+                if job.cost is None and self._cost is not None:
+                    self._cost += int(job.seconds * _BYTES_PER_SECOND)
         while jobs:
             yield self._finish(jobs.popleft())
 
     def run(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
         """`map`, for work that writes its result in place."""
         deque(self.map(work, tasks), maxlen=0)
+
+    def _pays_to_grow(self, job: "_Job") -> bool:
+        """Whether the work so far is worth another thread. Work of unknown cost always is."""
+        threads = len(self._workers) + 1
+        if threads >= self.size:
+            return False
+        if self._cost is None or (job.cost is None and threads == 1):
+            return True
+        # T threads take cost / T + T * _THREAD_COST, which is least when T is the ratio's root.
+        return threads * threads * _THREAD_COST <= self._cost
 
     def _start_worker(self) -> bool:
         # It is listed first, in case Ctrl-C comes as it starts.
@@ -158,11 +172,13 @@ class _Series:
 class _Job:
     """A task on its way through the pool."""
 
-    __slots__ = ("done", "error", "nbytes", "number", "result", "series", "task")
+    __slots__ = ("cost", "done", "error", "nbytes", "number", "result", "seconds", "series", "task")
 
     def __init__(self, series: _Series, number: int, task: Any) -> None:
         self.series, self.number, self.task = series, number, task
         self.nbytes: int = getattr(task, "nbytes", 0)
+        self.cost: int | None = getattr(task, "cost", None)
+        self.seconds = 0.0
         self.result: Any = None
         self.error: BaseException | None = None
         self.done = Lock()  # Released when it is.
@@ -172,7 +188,9 @@ class _Job:
         try:
             # A kernel that has raised is left mid-document, and is not safe to feed again.
             if not self.series.failed or self.number < min(self.series.failed):
+                start = perf_counter()
                 self.result = self.series.work(self.task)
+                self.seconds = perf_counter() - start
         except BaseException as error:
             self.error = error
             self.series.failed.append(self.number)
