@@ -2,11 +2,13 @@
 
 import pickle
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from sklearn.feature_extraction import text as sklearn_text
 
 import fastvec
+from bench import checks
 from bench.checks import Output
 from bench.comparison import Comparison, Side
 
@@ -33,15 +35,22 @@ def _tiny_fits(class_name: str, **parameters: Any) -> Job:
 
 
 def _one_edit(library: Any, documents: list[str]) -> Callable[[], Output]:
-    """Add a term to `vocabulary_`, then transform 100 documents."""
+    """Add a term to `vocabulary_`, then transform 20 documents."""
     vectorizer = library.CountVectorizer(token_pattern=_WORDS).fit(documents)
     terms = vectorizer.vocabulary_
 
     def call() -> Output:
-        terms[f"added{len(terms)}"] = len(terms)
-        return Output(vectorizer.transform(documents[:100]), vectorizer)
+        terms[added := f"added{len(terms)}"] = len(terms)
+        return Output(vectorizer.transform([*documents[:19], added]), vectorizer)
 
     return call
+
+
+def _same_but_for_width(ours: Output, expected: Output) -> None:
+    """The two sides are called different numbers of times, and each call adds a column."""
+    width = min(ours.matrix.shape[1], expected.matrix.shape[1]) - 1
+    checks.same_matrix(ours.matrix[:-1, :width], expected.matrix[:-1, :width])
+    checks.require(ours.matrix[-1, -1] == 1, "the added term was not counted")
 
 
 def _million_given(as_dict: bool) -> Job:
@@ -83,7 +92,7 @@ MODELS = [
     _comparison("tiny-count", _tiny_fits("CountVectorizer")),
     _comparison("tiny-tfidf", _tiny_fits("TfidfVectorizer")),
     _comparison("tiny-given", _tiny_fits("CountVectorizer", vocabulary=["red", "fox"])),
-    _comparison("one-edit", _one_edit),
+    replace(_comparison("one-edit", _one_edit), check=_same_but_for_width),
     _comparison("million-list", _million_given(as_dict=False)),
     _comparison("million-dict", _million_given(as_dict=True)),
     _comparison("pickle", _pickling),

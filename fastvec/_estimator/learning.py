@@ -256,7 +256,8 @@ class LearningVectorizer(TextVectorizer):
 
     def _counting_settings(self) -> Settings:
         settings = {name: getattr(self, name) for name in _COUNTED_WITH}
-        return recorded(settings | {"normalize": self._normal_form()})
+        settings["normalize"] = self._normal_form()
+        return recorded(settings)
 
     def _fixed_terms(self) -> TermTable | None:
         if self.vocabulary is None:

@@ -8,16 +8,9 @@ import sys
 from typing import Any, NamedTuple
 
 _OLD_MODULES = (
-    *("_base", "_base.learning"),
-    *(
-        "_engine",
-        "_engine.idf",
-        "_engine.patterns",
-        "_engine.running_counts",
-        "_engine.to_sklearn",
-        "_engine.vocabulary",
-    ),
-    *("_kernels", "_kernels.counts", "_kernels.table"),
+    *("_base", "_base.learning", "_kernels", "_kernels.counts", "_kernels.table"),
+    *("_engine", "_engine.idf", "_engine.patterns", "_engine.running_counts"),
+    *("_engine.to_sklearn", "_engine.vocabulary"),
 )
 sys.modules.update({f"fastvec.{name}": sys.modules[__name__] for name in _OLD_MODULES})
 

@@ -17,9 +17,10 @@ Settings = dict[str, object]
 
 def recorded(settings: Settings) -> Settings:
     """A copy that later edits do not reach. The vocabulary, which may be huge, is not copied."""
-    return {
-        name: value if name == "vocabulary" else _comparable(name, value, _itself)
+    return settings | {
+        name: _comparable(name, value, _itself)
         for name, value in settings.items()
+        if value is not None and type(value) not in (str, bool) and name != "vocabulary"
     }
 
 
@@ -59,10 +60,10 @@ def _comparable(name: str, value: Any, identify: Callable[[object], object]) -> 
         return np.dtype(value).str
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    if isinstance(value, Real):
-        return isinstance(value, Integral), value  # max_df=1 is a count, and max_df=1.0 a share.
     if isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1:
         return frozenset(value) if name == "stop_words" else list(value)
+    if isinstance(value, Real):
+        return isinstance(value, Integral), value  # max_df=1 is a count, and max_df=1.0 a share.
     if isinstance(value, set | frozenset):
         return frozenset(value)
     if isinstance(value, Storable):

@@ -160,6 +160,8 @@ class TextVectorizer(AnalyzerMixin, Storable):
         raise NotImplementedError
 
     def _warn_for_unused_params(self) -> None:
+        if self.analyzer == "word" and self.tokenizer is None:
+            return  # All are used.
         settings = SimpleNamespace(**{name: getattr(self, name) for name in TEXT_PARAMETERS})
         if isinstance(settings.token_pattern, DefaultPattern):
             settings.token_pattern = None
