@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from contextvars import copy_context
 from functools import partial
 from itertools import islice
 from typing import Any, BinaryIO
@@ -17,6 +18,7 @@ import scipy.sparse as sp
 
 import fastvec
 from fastvec._runtime.config import thread_count
+from fastvec._runtime.slices import even_slices
 from fastvec._similarity.ranking import largest_of_rows
 from fastvec.cli import summary
 from fastvec.cli.advice import advise
@@ -29,6 +31,9 @@ from fastvec.cli.tables import TABLE_WRITERS, Cells, Column, Table, with_kept
 from fastvec.cli.terminal import many, show
 from fastvec.cli.words import count_pairs
 from fastvec.storage import read_model
+
+# With few terms a batch has a million rows, whose kept columns could be far larger than it.
+_MOST_ROWS_WITH_KEPT = 1 << 16
 
 
 def fit(options: Namespace) -> None:
@@ -154,7 +159,7 @@ def _in_background(write: Write) -> Iterator[Write]:
         def submit(batch: Batch) -> None:
             nonlocal pending
             pending.result()
-            pending = writer.submit(write, batch)
+            pending = writer.submit(copy_context().run, write, batch)  # With our --num-threads.
 
         yield submit
         pending.result()
@@ -175,6 +180,10 @@ def _rows_of_table(
 
         def write(batch: Batch) -> None:
             nonlocal terms
+            if batch.shape[0] > _MOST_ROWS_WITH_KEPT and names:
+                for rows in even_slices(batch.shape[0], _MOST_ROWS_WITH_KEPT):
+                    write(batch[rows])
+                return
             if options.top_terms:
                 terms = terms or Cells(model.get_feature_names_out().tolist())
                 table = _top_terms(batch, terms, options.top_terms)

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
 
 import fastvec
-from fastvec.cli import inputs
+from fastvec.cli import inputs, vectorizing
 
 
 @pytest.fixture
@@ -25,6 +25,7 @@ def texts(documents, monkeypatch):
     for name in ("TfidfVectorizer", "HashingVectorizer"):
         monkeypatch.setattr(getattr(fastvec, name), "transform_batches", transform_batches)
     monkeypatch.setattr(inputs, "_HELD_BYTES", 100)
+    monkeypatch.setattr(vectorizing, "_MOST_ROWS_WITH_KEPT", 10)
     pytest.importorskip("pyarrow")
     random = np.random.default_rng(0)
     texts = [" ".join(map("w{}".format, random.integers(0, 30, n % 9))) for n in range(100)]
