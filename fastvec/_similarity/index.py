@@ -9,19 +9,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._runtime.slices import even_slices, row_slices
+from fastvec._runtime.slices import even_slices
 from fastvec._runtime.threads import ThreadPool
-from fastvec._similarity.copies import link_copies, write_hashes
 from fastvec._similarity.dense import DenseSearcher, scaled_members
 from fastvec._similarity.inputs import Positions
 from fastvec._similarity.postings import Accumulator, Postings
 from fastvec._similarity.prefixes import Prefixes, PrefixSearcher, count_columns, list_prefixes
 from fastvec._similarity.rows import Members, Rows
 from fastvec._similarity.searcher import Request, Searcher
+from fastvec._similarity.surveying import Survey, is_narrow
 
-_NORM_LIMIT = 1e140  # Products of rows within this, and of its inverse, fit float64.
 _COMMON = 24  # A term that one member in this many has is cheaper as a dense column.
-_FAR_SMALLER = 50  # Times fewer entries.
 _LOWEST_CUT = 0.6  # For a lower threshold, a prefix is most of its row anyway.
 _ENTRIES_PER_TASK = 1 << 15
 
@@ -35,50 +33,6 @@ _SAMPLED_QUERIES = 128
 # Prefixes are worth a trial only for short rows or a high threshold.
 _SHORT_ROW = 16
 _HIGH_THRESHOLD = 0.45
-
-
-class Survey(NamedTuple):
-    """A matrix, its rows' norms, and which of its rows are equal within a group."""
-
-    rows: Rows
-    groups: Positions | None
-    norms: NDArray[np.float64]
-    first_copy: Positions
-    next_copy: Positions  # -1 after the last.
-
-    def in_order(self, chosen: NDArray[np.bool_]) -> Positions:
-        """The chosen rows that are not empty, by group and then by row."""
-        rows = np.flatnonzero(chosen & (self.norms > 0)).astype(np.int32)
-        return rows if self.groups is None else rows[self.groups[rows].argsort(kind="stable")]
-
-    def distinct(self) -> Positions:
-        return self.in_order(self.first_copy == np.arange(self.rows.height, dtype=np.int32))
-
-
-def survey(
-    pool: ThreadPool, rows: Rows, groups: Positions | None = None, partner: Rows | None = None
-) -> Survey:
-    """Beside a far smaller `partner`, rows that share no column with it count as empty."""
-    norms, hashes = np.empty(rows.height), np.empty(rows.height, np.uint32)
-    entries, wanted = len(rows.arrays[0]), None
-    columns = partner.arrays[1] if partner and _is_narrow(rows.width, entries) else None
-    if columns is not None and _FAR_SMALLER * len(columns) < entries:
-        wanted = np.zeros(rows.width, np.uint8)
-        wanted[columns] = 1
-
-    def measure(task: slice) -> None:
-        rows.write_norms(task.start, task.stop, wanted, norms)
-        write_hashes(rows, task.start, task.stop, groups, norms, hashes)
-
-    pool.run(measure, row_slices(rows.arrays[2]))
-    if not rows.is_single:
-        extreme = (norms > _NORM_LIMIT) | ((norms > 0) & (norms < 1 / _NORM_LIMIT))
-        if extreme.any():
-            raise ValueError(
-                f"The weights of row {extreme.argmax():,} are too large or too small to multiply. "
-                f"Scale it to a norm from {1 / _NORM_LIMIT:g} to {_NORM_LIMIT:g}."
-            )
-    return Survey(rows, groups, norms, *link_copies(rows, groups, hashes))
 
 
 class Method(NamedTuple):
@@ -96,7 +50,7 @@ class Index:
         self._columns: Positions | None = None
         data, indices, indptr = surveyed.rows.arrays
         rows = surveyed.rows
-        if indices is not None and not _is_narrow(rows.width, len(indices) + query_entries):
+        if indices is not None and not is_narrow(rows.width, len(indices) + query_entries):
             columns, places = np.unique(indices, return_inverse=True)
             self._columns = np.append(columns, np.iinfo(np.int32).max).astype(np.int32)
             rows = Rows(data, places.astype(np.int32), indptr, len(self._columns))
@@ -143,10 +97,8 @@ class Index:
         if scoring_all <= _POSTING_PER_ENTRY * entries + _POSTING_AT_LEAST:
             return self.by_scoring_all()
         sample = queries[:: len(queries) // _SAMPLED_QUERIES + 1].copy()
-        cost, least = (
-            self._cost_of_postings(request, sample),
-            self.least_product(request, largest_norm),
-        )
+        cost = self._cost_of_postings(request, sample)
+        least = self.least_product(request, largest_norm)
         suitable = least >= _HIGH_THRESHOLD or entries <= _SHORT_ROW * count
         if suitable and cost * len(queries) > _REPAYS_TRIAL_PER_ENTRY * entries:
             # Their cost hangs on how many members pass their filters, which only a trial tells.
@@ -175,12 +127,10 @@ class Index:
 
     def by_postings(self, pool: ThreadPool) -> Method:
         members, frequencies = self._members, self._frequencies
-        postings, norms = (
-            Postings(members, frequencies, self._most_postings()),
-            np.empty(members.count),
-        )
+        postings = Postings(members, frequencies, self._most_postings())
+        norms = np.empty(members.count)
         # Each range of columns costs a search in every row, so short rows get few.
-        ranges = min(members.entries // max(12 * members.count, 1 << 16), 4 * pool.size) or 1
+        ranges = min(members.entries // max(12 * members.count, 1 << 16), 2 * pool.size) or 1
         shares = np.arange(1, ranges) * members.entries // ranges
         edges = [0, *frequencies.cumsum(dtype=np.int64).searchsorted(shares), len(frequencies)]
         tasks = [partial(postings.fill, first, stop) for first, stop in pairwise(edges)]
@@ -229,11 +179,6 @@ class Index:
         scanning = min(count / 8, 2 * adding)
         share = 1.0 if request.ranges is None else np.diff(request.ranges[sample]).mean() / count
         return float(share * (adding + scanning) + 100 * len(columns) / len(sample))
-
-
-def _is_narrow(width: int, entries: int) -> bool:
-    """Whether an array with an item for each column is in proportion. Hashed rows may be wider."""
-    return width <= entries + 1024
 
 
 def _rarity(frequencies: Positions) -> Positions:

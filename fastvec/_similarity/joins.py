@@ -15,12 +15,13 @@ from fastvec._runtime.progress import with_progress
 from fastvec._runtime.slices import even_slices
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._similarity.copies import count_matches, write_matches
-from fastvec._similarity.index import Index, Method, survey
+from fastvec._similarity.index import Index, Method
 from fastvec._similarity.inputs import Positions, least_score
 from fastvec._similarity.matches import Matches
 from fastvec._similarity.representatives import settle
 from fastvec._similarity.rows import Rows
 from fastvec._similarity.searcher import Request, Searcher
+from fastvec._similarity.surveying import survey
 
 _CYCLES_PER_TASK = 8e6
 _MOST_QUERIES_PER_TASK = 2048

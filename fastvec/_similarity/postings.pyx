@@ -10,6 +10,7 @@ so that they stay in the first-level cache. Their error has a known bound, so no
 cimport cython
 from libc.math cimport ceil, fabs, sqrt
 from libc.stdint cimport INT32_MAX, int8_t, int16_t, int32_t, int64_t, uint32_t
+from libc.string cimport memset
 
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._runtime.memory cimport Buffer, address
@@ -17,8 +18,6 @@ from fastvec._runtime.simd cimport SIFT_RUN, prefetch, vector
 from fastvec._similarity.rows cimport Member, Members, weight_at
 from fastvec._similarity.searcher cimport Searcher
 from fastvec._similarity.top_k cimport Best
-
-import numpy as np
 
 cdef enum:
     TILE = 1 << 14
@@ -30,8 +29,6 @@ cdef enum:
     SHORTLIST = 1 << 10
     SUMS_PER_POSTING = 64  # Sifting this many sums costs as much as going back over a posting.
     SUMS_PER_LOOKUP = 100  # Or as looking one member up in the dense columns.
-
-cdef double CUT_OVER_BOUND = 2.5  # From this ratio to the usual bound, few members pass the norms.
 
 
 cdef struct Column:
@@ -50,11 +47,10 @@ cdef class Postings:
     cdef Members members
     cdef const int32_t[::1] frequencies
     cdef Py_ssize_t most  # A column that more members have is dense.
-    cdef Buffer column_buffer, position_buffer, weight_buffer
+    cdef Buffer column_buffer, position_buffer, weight_buffer, dense_buffer
     cdef Column* columns
     cdef int32_t* positions
     cdef int16_t* weights
-    cdef object dense_array
     cdef int8_t* dense
     cdef int8_t* norms  # Of each member's common weights, rounded up: one more dense column.
     cdef double largest_norm, mean_norm
@@ -72,8 +68,9 @@ cdef class Postings:
                 self.columns[i], postings = Column(postings, 0, 1e-30), postings + frequencies[i]
         self.positions = <int32_t*>self.position_buffer.reserve(4 * postings)
         self.weights = <int16_t*>self.weight_buffer.reserve(2 * postings)
-        self.dense_array = np.zeros(dense + stride + SIFT_RUN + LINE, np.int8)
-        self.dense = <int8_t*>address(self.dense_array, 0, 1)
+        self.dense_buffer = Buffer()
+        self.dense = <int8_t*>self.dense_buffer.reserve(dense + stride + SIFT_RUN + LINE)
+        memset(self.dense, 0, dense + stride + SIFT_RUN + LINE)
         self.dense += -<size_t>self.dense & (LINE - 1)
         self.norms = self.dense + dense
 
@@ -211,19 +208,16 @@ cdef class Accumulator(Searcher):
     cdef int open_terms(self) except -1 nogil:
         """Set up a cursor or a dense column for each of the query's terms, and bound the errors."""
         cdef Py_ssize_t i
-        cdef double weight, reach, total = 0, squares = 0
+        cdef double weight, reach, usual, total = 0, squares = 0
         cdef Column column
         cdef Cursor* cursor
         cdef const int32_t* positions = self.postings.positions
         self.cursors = <Cursor*>self.cursor_buffer.reserve(self.length * sizeof(Cursor))
         self.dense = <const int8_t**>self.dense_buffer.reserve(self.length * sizeof(void*))
         self.factors = <int16_t*>self.factor_buffer.reserve(self.length * 2)
-        for i in range(1, self.length + 1):
+        for i in range(1, self.length + 1):  # With no branch, so that the cache misses overlap.
             column = self.postings.columns[self.links[i].column]
             total += fabs(self.links[i].weight) * column.largest
-            if column.size > 0:
-                prefetch(positions + column.start)
-                prefetch(self.postings.weights + column.start)
         self.unit = FULL_SUM / max(min(total * self.scale, 1), 1e-30)
         self.cursor_count = self.dense_count = 0
         self.above = self.below = 0
@@ -233,7 +227,7 @@ cdef class Accumulator(Searcher):
             reach = weight * column.largest * self.unit
             if column.size < 0:
                 self.dense[self.dense_count] = self.postings.dense + column.start
-                self.factors[self.dense_count] = rounded(reach * 256 / FULL_BYTE)
+                self.factors[self.dense_count] = rounded(reach * (256.0 / FULL_BYTE))
                 self.dense_count += 1
                 squares += weight * weight
                 # The byte and the factor are rounded to nearest, and their product down.
@@ -250,11 +244,15 @@ cdef class Accumulator(Searcher):
                 cursor.bias = (<int64_t>1 << 32) + <int64_t>fabs(<double>cursor.factor) // 2 + 65536
                 self.below += fabs(reach) * (1.0 / FULL_POSTING) + 1.001
                 self.cursor_count += 1
+                prefetch(positions + cursor.next)
+                prefetch(self.postings.weights + cursor.next)
         reach = sqrt(squares) * self.postings.largest_norm * self.unit
         self.norms_from = 32768
         if self.dense_count > 1 and reach + self.below <= FULL_SUM:
             self.norm_factor = <int16_t>(reach * 256 / FULL_BYTE + 1)
-            self.norms_from = CUT_OVER_BOUND * sqrt(squares) * self.postings.mean_norm * self.unit
+            # Few members pass a cut that is well above the usual bound.
+            usual = sqrt(squares) * self.postings.mean_norm
+            self.norms_from = min(2.5 * usual, usual + 0.22) * self.unit
         return 0
 
     cdef Py_ssize_t next_position(self) noexcept nogil:
@@ -273,6 +271,12 @@ cdef class Accumulator(Searcher):
         cdef int64_t at, end, factor, bias, step
         cdef Py_ssize_t i, added = 0
         for i in range(self.cursor_count):
+            if i + 2 < self.cursor_count:
+                at = self.cursors[i + 2].next
+                for step in range(1, 5):
+                    prefetch(positions + at + 16 * step)
+                prefetch(weights + at + 32)
+                prefetch(weights + at + 64)
             at, end = self.cursors[i].next, self.cursors[i].stop
             factor, bias = self.cursors[i].factor, self.cursors[i].bias
             self.cursors[i].tile_start = at

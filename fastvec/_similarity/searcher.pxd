@@ -44,6 +44,7 @@ cdef class Searcher:
     cdef Buffer link_buffer
     cdef int32_t* slots
     cdef Link* links
+    cdef Py_ssize_t slot_count
     cdef int32_t mask
 
     cdef Buffer found_rows

@@ -18,9 +18,12 @@ from fastvec._similarity.rows cimport Member, weight_at
 import numpy as np
 
 cdef enum:
-    MOST_OWN_SLOTS = 1 << 18  # With more columns than this, they share slots.
+    MOST_OWN_SLOTS = 250_000  # With more columns than this, they share slots.
+    OWN_SLOTS = 0x7FFFFFFF  # The mask that leaves a column as it is.
     FEWEST_SLOTS = 1 << 12
-    SLOTS_PER_TERM = 32
+    MOST_SPARE_SLOTS = 1 << 17
+    SLOTS_PER_TERM = 48
+    MOST_FETCHED = 256  # Entries of a row. The processor fetches the rest by itself.
     MOST_FOUND = 1 << 16  # `search` returns early once it holds this many hits.
 
 cdef double ALMOST_ONE = 1 - 1e-13  # Equal rows come this close, and then score 1.
@@ -96,15 +99,16 @@ cdef class Searcher:
 
     cdef int spread(self) except -1 nogil:
         """Make the query's weights quick to find by column, in memory that follows its length."""
-        cdef Py_ssize_t i, size, wanted = self.members.rows.width
+        cdef Py_ssize_t i, size = self.members.rows.width
         cdef int32_t column
         cdef int32_t* slot
         cdef double weight
-        if wanted > MOST_OWN_SLOTS:
-            wanted = min(SLOTS_PER_TERM * self.length, max(self.length, <Py_ssize_t>MOST_OWN_SLOTS))
-        size = <Py_ssize_t>2 << highest_bit(max(wanted, <Py_ssize_t>FEWEST_SLOTS) - 1)
-        if size > self.mask + 1:
-            self.slots, self.mask = <int32_t*>self.slot_buffer.reserve(4 * size), size - 1
+        if size > MOST_OWN_SLOTS:
+            size = max(min(SLOTS_PER_TERM * self.length, <Py_ssize_t>MOST_SPARE_SLOTS), self.length)
+            size = <Py_ssize_t>1 << highest_bit(max(size, <Py_ssize_t>FEWEST_SLOTS))
+        if size > self.slot_count:
+            self.slots, self.slot_count = <int32_t*>self.slot_buffer.reserve(4 * size), size
+            self.mask = OWN_SLOTS if size == self.members.rows.width else <int32_t>(size - 1)
             memset(self.slots, 0, 4 * size)
         self.links = <Link*>self.link_buffer.reserve((self.length + 1) * sizeof(Link))
         self.links[0] = Link(0, -1, 0)
@@ -172,13 +176,16 @@ cdef class Searcher:
     cdef void fetch(self, Py_ssize_t position) noexcept nogil:
         """Start to bring a member's entries into the cache."""
         cdef Member member = self.members.at[position]
-        cdef Py_ssize_t size = 4 if self.members.rows.is_single else 8
+        cdef Py_ssize_t i, size = 4 if self.members.rows.is_single else 8
         cdef const int32_t* columns = self.members.rows.indices + member.start
         cdef const char* weights = <const char*>self.members.rows.data + size * member.start
         prefetch(columns)
         prefetch(weights)
         prefetch(columns + member.length - 1)
         prefetch(weights + size * (member.length - 1))
+        for i in range(16, min(member.length - 16, MOST_FETCHED), 16):
+            prefetch(columns + i)
+            prefetch(weights + size * i)
 
     cdef int spend(self, int64_t cycles) except -1 nogil:
         """Count work done, and look for Ctrl-C now and then."""
@@ -223,7 +230,7 @@ cdef inline double sparse_product(
     cdef int32_t link, mask = query.mask
     cdef double total = 0
     cdef Py_ssize_t i
-    if mask >= query.members.rows.width - 1:
+    if mask == OWN_SLOTS:
         for i in range(length):
             total += links[slots[columns[i]]].weight * weights[i]
         return total

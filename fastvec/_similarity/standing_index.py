@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.threads import ThreadPool
-from fastvec._similarity.index import Index, survey
+from fastvec._similarity.index import Index
 from fastvec._similarity.inputs import least_score
 from fastvec._similarity.joins import Collector
 from fastvec._similarity.matches import Matches
 from fastvec._similarity.rows import Rows
 from fastvec._similarity.searcher import Request, Searcher
+from fastvec._similarity.surveying import survey
 
 _ONLY_QUERY = np.zeros(1, np.int32)
 
