@@ -257,7 +257,7 @@ class BM25Vectorizer(WeightedVectorizer, CountVectorizer):
 
     def _weigh(self, counts: TermCounts) -> Weights:
         mean_length = counts.length / max(counts.documents, 1)
-        return Weights(lucene_idf(counts, np.dtype(self.dtype)), {"mean_length": mean_length})
+        return Weights(lucene_idf(counts, self.dtype), {"mean_length": mean_length})
 
     def _writer(self, width: int, weights: Weights | None) -> RowWriter:
         weights = self._fitted_weights(weights)

@@ -131,7 +131,7 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
         max_features: int | None = None,
         vocabulary: GivenVocabulary | None = None,
         binary: bool = False,
-        dtype: DTypeLike | None = np.int64,
+        dtype: DTypeLike = np.int64,
     ) -> None:
         self.input = input
         self.encoding = encoding
@@ -259,7 +259,7 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
         return matrix
 
     def _check_settings(self) -> None:
-        sparse_dtype(np.dtype(self.dtype))  # Refuse it now, and not once the corpus has been read.
+        sparse_dtype(self.dtype)  # Refuse it now, and not once the corpus has been read.
         refuse_counting_hooks(self, fitting=True)
         super()._check_settings()
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -69,6 +70,7 @@ class FittedColumns(NamedTuple):
 Choose = Callable[[TermCounts, bool], FittedColumns]
 
 
+@dataclass(eq=False)
 class FittedState:
     """A vocabulary and weights, and the running counts from which `partial_fit` derives them.
 
@@ -76,33 +78,26 @@ class FittedState:
     for a call that finds the columns ready.
     """
 
-    def __init__(
-        self,
-        status: Status = Status.EMPTY,
-        vocabulary: Vocabulary | None = None,
-        weights: Weights | None = None,
-        *,
-        running: TermCounts | None = None,
-        fixed: bool = False,
-        settings: Settings | None = None,
-        changed: str | None = None,
-    ) -> None:
-        self.status = status
-        self.fixed = fixed  # Whether the terms came from the `vocabulary` parameter.
-        self._running = running
-        self._settings = settings  # The text parameters that it counted with.
-        self._changed = changed  # The name of the parameter, if the status is CHANGED.
+    status: Status = Status.EMPTY
+    vocabulary: Vocabulary | None = None
+    weights: Weights | None = None
+    running: TermCounts | None = None  # Unpruned, once `add` has been called.
+    fixed: bool = False  # Whether the terms came from the `vocabulary` parameter.
+    settings: Settings | None = None  # The text parameters that it counted with.
+    changed: str | None = None  # The name of the parameter, if the status is CHANGED.
+
+    def __post_init__(self) -> None:
         self._lock = threading.Lock()
-        self._set(vocabulary, weights)
+        self._set(self.vocabulary, self.weights)
 
     @property
     def reason(self) -> str:
         """Why the counts are not complete, as a clause of a message."""
-        return _REASONS[self.status].format(self._changed)
+        return _REASONS[self.status].format(self.changed)
 
     def is_fitted(self, *, weighted: bool = False) -> bool:
         learned = self.weights if weighted else self.vocabulary
-        return learned is not None or self._running is not None
+        return learned is not None or self.running is not None
 
     def resume(self, settings: Settings) -> TermTable | None:
         """Raise unless counts made with `settings` can be added. Returns the fixed terms."""
@@ -122,15 +117,15 @@ class FittedState:
             total = self._complete_counts(settings)
             if total is None:
                 self._set(None, None)
-                self.fixed, self._settings = settings["vocabulary"] is not None, settings
-                self.status, self._running = Status.COMPLETE, counts
+                self.fixed, self.settings = settings["vocabulary"] is not None, settings
+                self.status, self.running = Status.COMPLETE, counts
                 return
             if self.fixed and not same_terms(total.terms, counts.terms):
                 raise ValueError("Cannot merge: the vocabulary was edited between the two fits.")
-            if self._running is None:
-                self._running = copy_counts(total)
+            if self.running is None:
+                self.running = copy_counts(total)
             self._set(None, None)  # First, so that Ctrl-C cannot leave old columns by new counts.
-            absorb(pool, self._running, counts)
+            absorb(pool, self.running, counts)
 
     def finalize(self, choose: Choose) -> tuple[Vocabulary | None, Weights | None]:
         """The vocabulary and weights, chosen now if need be. The user's edits are not checked."""
@@ -155,32 +150,24 @@ class FittedState:
     def forget_columns(self) -> None:
         """Drop what `finalize` can derive again, because a parameter has changed."""
         with self._lock:
-            if self._running is not None and not (self.vocabulary and self.vocabulary.edited):
+            if self.running is not None and not (self.vocabulary and self.vocabulary.edited):
                 self._set(None, None)
 
     def sort(self) -> None:
         """Put the running counts in an order that does not depend on batches or threads."""
         with self._lock, ThreadPool() as pool:
-            if self._running is not None and len(self._running.terms) and not self.fixed:
-                self._running = sort_terms(pool, self._running)[0]
+            if self.running is not None and len(self.running.terms) and not self.fixed:
+                self.running = sort_terms(pool, self.running)[0]
 
     def copy(self) -> "FittedState":
         """A state that learns apart from this one. Like any shallow copy, it shares the rest."""
         with self._lock:
-            return FittedState(
-                self.status,
-                self.vocabulary,
-                self.weights,
-                running=self._running and copy_counts(self._running),
-                fixed=self.fixed,
-                settings=self._settings,
-                changed=self._changed,
-            )
+            return replace(self, running=self.running and copy_counts(self.running))
 
     def __reduce__(self) -> tuple[object, ...]:
         """Only for a subclass that pickles its `__dict__` as it is."""
         arrays: Arrays = {}
-        settings = self._settings or {"vocabulary": None}
+        settings = self.settings or {"vocabulary": None}
         return FittedState.unpack, (self.pack(arrays, settings), arrays, settings)
 
     def pack(self, arrays: Arrays, settings: Settings) -> Record:
@@ -188,7 +175,7 @@ class FittedState:
         with self._lock:
             with suppress(ValueError, TypeError):  # An edit may be half done.
                 self._apply_edits()
-            vocabulary, weights, running = self.vocabulary, self.weights, self._running
+            vocabulary, weights, running = self.vocabulary, self.weights, self.running
             changed = self._changed_setting(settings)
             if weights is not None and weights.idf is not None:
                 arrays["idf"] = weights.idf
@@ -200,10 +187,8 @@ class FittedState:
                 "running": running and {"fixed": self.fixed, "counts": None},
             }
             # If nothing was pruned, the vocabulary has the running counts already.
-            whole = record["vocabulary"] and record["vocabulary"].get("counts")
-            if running and not (
-                whole and vocabulary and len(vocabulary.terms) == len(running.terms)
-            ):
+            kept = vocabulary.counts if vocabulary and not vocabulary.edited else None
+            if running and not (kept and len(kept.terms) == len(running.terms)):
                 pack_terms(running.terms, arrays, "running")
                 record["running"]["counts"] = pack_counts(running, arrays, "running")
             return record
@@ -224,15 +209,7 @@ class FittedState:
             fixed, running = field(entry, "fixed", bool), _unpack_running(entry, counts, arrays)
         counted = running or counts or (vocabulary and vocabulary.edited)
         require(counted or status is not Status.COMPLETE, "the counts are missing")
-        return cls(
-            status,
-            vocabulary,
-            weights,
-            running=running,
-            fixed=fixed,
-            settings=settings,
-            changed=changed,
-        )
+        return cls(status, vocabulary, weights, running, fixed, settings, changed)
 
     # The methods below run under the lock.
 
@@ -241,20 +218,20 @@ class FittedState:
         self.vocabulary, self.weights, self._columns = vocabulary, weights, columns
 
     def _choose(self, choose: Choose) -> None:
-        if self.vocabulary is None and self._running is not None:
-            self._set(*choose(copy_counts(self._running), self.fixed))
+        if self.vocabulary is None and self.running is not None:
+            self._set(*choose(copy_counts(self.running), self.fixed))
 
     def _apply_edits(self) -> None:
         if self.vocabulary is not None and self.vocabulary.edited:
             revised = self.vocabulary.revised()
             if revised.counts is None:
-                self.status, self._changed, self._running = Status.EDITED, None, None
+                self.status, self.changed, self.running = Status.EDITED, None, None
             self._set(revised, self.weights)
 
     def _changed_setting(self, settings: Settings) -> str | None:
-        if self.status is Status.COMPLETE and self._settings is not None:
-            return changed_setting(self._settings, settings)
-        return self._changed
+        if self.status is Status.COMPLETE and self.settings is not None:
+            return changed_setting(self.settings, settings)
+        return self.changed
 
     def _complete_counts(self, settings: Settings) -> TermCounts | None:
         self._apply_edits()
@@ -263,7 +240,7 @@ class FittedState:
         if changed := self._changed_setting(settings):
             reason = _REASONS[Status.CHANGED].format(changed)
         elif self.status is Status.COMPLETE:
-            return self._running or (self.vocabulary.counts if self.vocabulary else None)
+            return self.running or (self.vocabulary.counts if self.vocabulary else None)
         else:
             reason = self.reason
         raise ValueError(
