@@ -32,8 +32,10 @@ Documents = Iterable[object]
 # Word n-grams are counted as pairs of ids if they are this short and the text is this long.
 _LONGEST_PAIRED = 6
 _FEWEST_PAIRED_BYTES = 1 << 18
-# With no rows to write, memory must follow the vocabulary, so only this much text is held as ids.
+# Ids take memory for every word, and not only for what is distinct, so only this much text is held
+# as ids: less if there is no matrix to write, as memory must then follow the vocabulary.
 _MOST_HELD_BYTES = 1 << 27
+_MOST_HELD_BYTES_FOR_ROWS = 1 << 30
 
 
 class Columns(NamedTuple):
@@ -44,6 +46,8 @@ class Columns(NamedTuple):
 
 
 class _Fit(NamedTuple):
+    """The columns, and the rows that wait to be written."""
+
     columns: Columns
     rows: deque[Rows]
     moves: Ids | None  # The column of each id in `rows`; None if that is the id.
@@ -149,6 +153,7 @@ def _fit(
     *,
     keeps_rows: bool,
 ) -> _Fit:
+    """Count word n-grams as pairs of ids where the text allows it, and all else as text."""
     counter, rows = Counter(pool, fixed), deque[Rows](maxlen=None if keeps_rows else 0)
     longest = analysis.ngram_range[1]
     pairs = fixed is None and analysis.unit == "word" and 1 < longest <= _LONGEST_PAIRED
@@ -159,7 +164,7 @@ def _fit(
             pairs = sum(task.size for task in waiting) >= _FEWEST_PAIRED_BYTES
             tasks = chain(drain(waiting), tasks)
         if pairs:
-            held = tasks if keeps_rows else _take(tasks, _MOST_HELD_BYTES)
+            held = _take(tasks, _MOST_HELD_BYTES_FOR_ROWS if keeps_rows else _MOST_HELD_BYTES)
             words, ids = read_words(pool, analysis, held)
             waiting = deque(islice(tasks, 1))
             if not waiting and suits_pairs(pool, words):
@@ -172,6 +177,7 @@ def _fit(
 
 
 def _take(tasks: Iterator[Task], size: int) -> Iterator[Task]:
+    """The next tasks, until they reach `size` together."""
     for task in tasks:
         yield task
         if (size := size - task.size) <= 0:

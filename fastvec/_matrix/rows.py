@@ -22,6 +22,8 @@ from fastvec._tokens.chunks import SMALLEST_CHUNK, Chunks, only_chunk
 
 _BATCH_SIZE = 1 << 20  # Stored values and rows in a batch: about 12 MB.
 _MOST_IDLE_ENTRIES = 1 << 12
+_ENTRIES_PER_TASK = 1 << 15
+_FEWEST_TASKS = 32
 
 
 class RowWriter:
@@ -56,21 +58,24 @@ class RowWriter:
         if drops and columns is not None:  # The matrix's size is not known until they are gone.
             pool.run(methodcaller("renumber", columns), chunks)
             columns = None
-        documents = sum(rows.documents for rows in chunks)
-        arrays = allocate(documents, sum(rows.entries for rows in chunks), self._written)
+        entries = sum(rows.entries for rows in chunks)
+        arrays = allocate(sum(rows.documents for rows in chunks), entries, self._written)
+        size = min(entries // _FEWEST_TASKS, _ENTRIES_PER_TASK)
 
-        def tasks() -> Iterator[tuple[Rows, int, int]]:
+        def tasks() -> Iterator[list[tuple[Rows, int, int]]]:
             row = entry = 0
             while chunks:
-                task = chunks.popleft(), row, entry
-                row, entry = row + task[0].documents, entry + task[0].entries
+                task, stop = [], entry + size
+                while chunks and entry <= stop:
+                    task.append((chunks.popleft(), row, entry))
+                    row, entry = row + task[-1][0].documents, entry + task[-1][0].entries
                 yield task
 
-        def write_rows(task: tuple[Rows, int, int]) -> None:
-            rows, row, entry = task
-            if columns is not None:
-                rows.renumber(columns)
-            self.weighting.write(rows, arrays, row, entry)
+        def write_rows(task: list[tuple[Rows, int, int]]) -> None:
+            for rows, row, entry in task:
+                if columns is not None:
+                    rows.renumber(columns)
+                self.weighting.write(rows, arrays, row, entry)
 
         pool.run(write_rows, tasks())
         return self._finish(arrays)

@@ -77,8 +77,9 @@ def test_odd_tokens(paired, odd, pairs):
 
 def test_a_fit_on_more_text_than_is_held_goes_on_without_pairs(paired, monkeypatch):
     monkeypatch.setattr(fitting, "_MOST_HELD_BYTES", 50_000)
+    monkeypatch.setattr(fitting, "_MOST_HELD_BYTES_FOR_ROWS", 100_000)
     assert_as_sklearn(DOCUMENTS, ngram_range=(1, 2), min_df=2)
-    assert len(paired) == 1
+    assert not paired
 
 
 @pytest.mark.parametrize("held", [50_000, 10**9])
