@@ -1,5 +1,5 @@
 from enum import IntEnum
-from typing import Any
+from typing import Any, final
 
 from numpy.typing import NDArray
 
@@ -12,6 +12,7 @@ class Tf(IntEnum):
     FREQUENCY = 3
     SATURATING = 4
 
+@final
 class Weighting:
     @property
     def width(self) -> int: ...

@@ -21,6 +21,7 @@ cdef enum:
     BATCH = 1024  # Entries that stay in the first-level cache from step to step.
 
 cdef double LOGS[TABULATED]
+cdef int tabulated
 for tabulated in range(1, TABULATED):
     LOGS[tabulated] = log(tabulated)
 

@@ -1,13 +1,17 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import Ids
 from fastvec._terms.table import TermTable
 
+@final
 class TermCounts:
-    terms: TermTable
     documents: int
     length: int
+    @property
+    def terms(self) -> TermTable: ...
     def __init__(
         self,
         terms: TermTable,

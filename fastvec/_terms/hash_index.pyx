@@ -28,6 +28,7 @@ cdef uint64_t HEAD_SEED = secrets.randbits(64), TAIL_SEED = secrets.randbits(64)
 
 cdef Key KEY_MASKS[KEY_SIZE + 1]
 memset(KEY_MASKS, 0, sizeof(KEY_MASKS))
+cdef int filled
 for filled in range(KEY_SIZE + 1):
     memset(&KEY_MASKS[filled], 0xFF, filled)
 

@@ -17,6 +17,7 @@ cdef enum:
 
 
 @cython.final
+@cython.internal
 cdef class IdBatches:
     """Hands ids to a collector in batches, each replaced by its column."""
 

@@ -1,7 +1,10 @@
+from typing import final
+
 from fastvec._runtime.arrays import Ids
 from fastvec._terms.spans import Numbering, SpanSink
 from fastvec._terms.tally import Tally
 
+@final
 class IdCollector(SpanSink):
     def __init__(
         self, numbering: Numbering, tally: Tally | None = None, keeps_ids: bool = True

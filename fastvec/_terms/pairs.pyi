@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ from fastvec._terms.table import TermTable
 
 _Limits = tuple[int, int, int]
 
+@final
 class Pairs:
     def __init__(
         self, counts: TermCounts, first: int, n: int, limits: _Limits, slices: int

@@ -1,7 +1,10 @@
+from typing import final
+
 from fastvec._runtime.arrays import Ids
 from fastvec._terms.spans import Numbering, SpanSink
 from fastvec._terms.tally import Tally
 
+@final
 class Rows:
     @property
     def documents(self) -> int: ...
@@ -9,6 +12,7 @@ class Rows:
     def entries(self) -> int: ...
     def renumber(self, columns: Ids) -> None: ...
 
+@final
 class RowCollector(SpanSink):
     def __init__(
         self, numbering: Numbering, tally: Tally | None = None, keeps_rows: bool = True

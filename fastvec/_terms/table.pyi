@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +7,7 @@ from numpy.typing import NDArray
 from fastvec._runtime.arrays import Ids
 from fastvec._terms.spans import Numbering
 
+@final
 class TermTable:
     def __init__(self, terms: Iterable[str] = ()) -> None: ...
     def __len__(self) -> int: ...
@@ -22,5 +24,6 @@ class TermTable:
 
 def unpack(data: bytes | memoryview, lengths: NDArray[np.unsignedinteger]) -> TermTable: ...
 
+@final
 class Lookup(Numbering):
     def __init__(self, table: TermTable, *, add: bool) -> None: ...

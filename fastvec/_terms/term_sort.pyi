@@ -1,11 +1,12 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import Ids
 from fastvec._terms.counts import TermCounts
 
-class Groups: ...
-
+@final
 class TermSort:
     @property
     def result(self) -> TermCounts: ...

@@ -47,6 +47,7 @@ cdef struct Group:
 
 
 @cython.final
+@cython.internal
 cdef class Groups:
     """A stack of the groups that are still to be split."""
 

@@ -26,6 +26,7 @@ cdef enum:
 
 
 @cython.final
+@cython.internal
 cdef class Joined:
     """The units of the current documents, and the n-grams not yet handed on."""
 
