@@ -1,5 +1,7 @@
 """The two interfaces that join the kernels into a pipeline."""
 
+cimport cython
+
 
 cdef class SpanSink:
     """A stage that takes tokens or terms. It belongs to one thread. This one drops them."""
@@ -16,6 +18,7 @@ cdef class Numbering:
             raise NotImplementedError
 
 
+@cython.final
 cdef class SpanCounter(SpanSink):
     """Counts the tokens that it takes."""
 

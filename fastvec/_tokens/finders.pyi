@@ -1,8 +1,11 @@
-from typing import final
+from typing import Never, final
+
+from typing_extensions import disjoint_base
 
 from fastvec._tokens.character_table import CharacterTable
 from fastvec._tokens.removal import Finder
 
+@disjoint_base
 class WordFinder(Finder): ...
 
 @final
@@ -23,4 +26,4 @@ class Numbers(WordFinder):
 
 @final
 class TurkishCapitals(Finder):
-    def __init__(self) -> None: ...
+    def __init__(self, *args: Never, **kwargs: Never) -> None: ...

@@ -1,9 +1,12 @@
 from typing import final
 
+from typing_extensions import disjoint_base
+
 from fastvec._documents.text import TextChunk
 from fastvec._tokens.character_table import CharacterTable
 from fastvec._tokens.rewriting import Rewriter
 
+@disjoint_base
 class PageSink: ...
 
 @final

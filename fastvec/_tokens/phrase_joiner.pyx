@@ -90,8 +90,10 @@ cdef inline uint64_t pair_hash(uint32_t first, uint32_t second) noexcept nogil:
 
 @cython.final
 cdef class PhraseJoiner(SpanSink):
-    """It matches `stems`, if given. A phrase may hold words that are otherwise dropped, so it
-    drops those too: `stop_words` and, by the table `lone_letters`, words of one character.
+    """Joins phrases, by their `stems` if given.
+
+    A phrase may hold words that are otherwise dropped, so this stage does the dropping: of
+    `stop_words` and, if it has a table for `lone_letters`, of words of one character.
     """
 
     cdef PhraseTable table

@@ -63,6 +63,7 @@ cdef class Replacer(Rewriter):
 
 
 @cython.final
+@cython.internal
 cdef class Pass:
     """One finder's turn, and then the turns of the rest."""
 

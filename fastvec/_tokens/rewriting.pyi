@@ -1,7 +1,10 @@
 from typing import final
 
+from typing_extensions import disjoint_base
+
 from fastvec._tokens.character_table import CharacterTable
 
+@disjoint_base
 class Rewriter:
     def __call__(self, text: str) -> str: ...
 

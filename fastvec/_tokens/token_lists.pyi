@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, final
+from typing import Any, Self, final
 
 from fastvec._documents.text import Chunk
 from fastvec._terms.spans import SpanSink
@@ -7,7 +7,7 @@ from fastvec._tokens.character_table import CharacterTable
 
 @final
 class TokenChunk(Chunk):
-    def __init__(self, first: int) -> None: ...
+    def __new__(cls, first: int) -> Self: ...
     def gather(
         self,
         documents: Iterator[Any],

@@ -12,6 +12,8 @@ from fastvec._tokens.stemming import Stemmer
 
 @dataclass(frozen=True, eq=False)
 class TokenRules:
+    """All of a `Tokenizer`'s steps."""
+
     cutter: Cutter
     stop_words: frozenset[str]  # Folded as the text is.
     stem: Stemmer | None

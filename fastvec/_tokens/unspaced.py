@@ -20,9 +20,9 @@ MARK = f"[{MARKS}]"
 def cut_unspaced(text: str, cut: Callable[[str], list[str]]) -> list[str]:
     """Overlapping pairs of letters from such scripts, and `cut`'s tokens from the text between."""
     runs, letters = _compiled()
-    between, *pieces = runs.split(text)
+    between, *rest = runs.split(text)
     tokens = cut(between)
-    for run, between in zip(pieces[::2], pieces[1::2], strict=True):
+    for run, between in zip(rest[::2], rest[1::2], strict=True):
         found = letters.findall(run)
         tokens += map(str.__add__, found, found[1:]) if len(found) > 1 else found
         tokens += cut(between)
