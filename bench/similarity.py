@@ -47,7 +47,7 @@ def _versus(seconds: float, peer: str, peer_seconds: float) -> Row:
 
 
 def _score_table(indptr: np.ndarray, scores: np.ndarray, width: int) -> np.ndarray:
-    """Each row's scores in order, padded with zeros. Which of two equals a tool picks is its own."""
+    """Each row's scores in order, padded with zeros. Tools break ties differently."""
     rows = np.arange(len(indptr) - 1).repeat(np.diff(indptr))
     table = np.zeros((len(indptr) - 1, K + 1))
     table[rows, np.arange(len(scores)) - indptr[rows]] = scores

@@ -1,5 +1,6 @@
 """The rows to be searched, and the choice of a method to search them by."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import pairwise
@@ -27,12 +28,13 @@ _ENTRIES_PER_TASK = 1 << 15
 _SCORING_PER_ENTRY = 3
 _POSTING_PER_ENTRY = 30
 _POSTING_AT_LEAST = 300_000
-_REPAYS_TRIAL_PER_ENTRY = 900  # Fifteen times the cost of making prefixes.
+_PREFIX_PER_ENTRY = 60
+_RANKING_PER_HIT = 1500  # With no threshold, for all the sums that are among the best for a while.
 _SAMPLED_QUERIES = 128
 
-# Prefixes are worth a trial only for short rows or a high threshold.
-_SHORT_ROW = 16
-_HIGH_THRESHOLD = 0.45
+# Prefixes are tried for short rows or a high threshold, if postings would cost enough times more
+# than making them. Each line is the longest mean row, the lowest threshold, and that many times.
+_PREFIX_TRIALS = ((16, 0.0, 3), (32, 0.7, 3), (math.inf, 0.45, 15))
 
 
 class Method(NamedTuple):
@@ -97,10 +99,13 @@ class Index:
         if scoring_all <= _POSTING_PER_ENTRY * entries + _POSTING_AT_LEAST:
             return self.by_scoring_all()
         sample = queries[:: len(queries) // _SAMPLED_QUERIES + 1].copy()
-        cost = self._cost_of_postings(request, sample)
         least = self.least_product(request, largest_norm)
-        suitable = least >= _HIGH_THRESHOLD or entries <= _SHORT_ROW * count
-        if suitable and cost * len(queries) > _REPAYS_TRIAL_PER_ENTRY * entries:
+        cost = self._cost_of_postings(request, sample, least)
+        times = cost * len(queries) / (_PREFIX_PER_ENTRY * entries)
+        if any(
+            entries <= longest * count and least >= lowest and times > enough
+            for longest, lowest, enough in _PREFIX_TRIALS
+        ):
             # Their cost hangs on how many members pass their filters, which only a trial tells.
             prefixes = self.by_prefixes(pool, least)
             searcher, budget = prefixes.make_searcher(), cost * len(sample)
@@ -170,15 +175,20 @@ class Index:
         common = self._frequencies[self._frequencies > most]
         return most if len(common) <= room else int(np.partition(common, -room - 1)[-room - 1])
 
-    def _cost_of_postings(self, request: Request, sample: Positions) -> float:
+    def _cost_of_postings(self, request: Request, sample: Positions, least: float) -> float:
         _, indices, indptr = request.queries.arrays
         assert indices is not None
         count = self._members.count
         columns = np.concatenate([indices[indptr[row] : indptr[row + 1]] for row in sample])
-        adding = 3 * np.minimum(self._frequencies[columns], count / _COMMON).sum() / len(sample)
-        scanning = min(count / 8, 2 * adding)
+        sizes = self._frequencies[columns]
+        left = max(1 - least, 0) ** 2  # A threshold spares dense columns, and ranking.
+        adding = np.where(sizes > count / _COMMON, left * count / 10, 3.0 * sizes).sum() / len(
+            sample
+        )
+        scanning = min(count / 8, 4 * sizes.sum() / len(sample))
         share = 1.0 if request.ranges is None else np.diff(request.ranges[sample]).mean() / count
-        return float(share * (adding + scanning) + 100 * len(columns) / len(sample))
+        ranking = left * _RANKING_PER_HIT * min(request.k, 10)
+        return float(share * (adding + scanning) + ranking + 100 * len(columns) / len(sample))
 
 
 def _rarity(frequencies: Positions) -> Positions:

@@ -52,7 +52,8 @@ def _dense_rows(array: NDArray[np.number]) -> Rows:
 
 
 def _floats(values: NDArray[np.number]) -> NDArray[np.floating]:
-    floats = np.ascontiguousarray(values, np.float32 if values.dtype.char in "ef" else np.float64)
+    dtype: type[np.floating] = np.float32 if values.dtype.char in "ef" else np.float64
+    floats = np.ascontiguousarray(values, dtype)
     return floats if floats.flags.aligned else floats.copy()
 
 

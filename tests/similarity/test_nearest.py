@@ -1,5 +1,7 @@
 import _thread
+import gc
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -217,11 +219,14 @@ def test_a_bar_counts_the_rows(search, monkeypatch, capsys):
 def test_ctrl_c_stops_a_search(method):
     rows = method(sp.csr_array(np.random.default_rng(0).random((30_000, 40))))
     timer = threading.Timer(0.3, _thread.interrupt_main)
-    try:
-        with pytest.raises(KeyboardInterrupt):  # noqa: PT012
-            timer.start()
-            while True:
-                nearest(rows)
-    finally:
-        timer.cancel()
+
+    def search_for_some_seconds():
+        timer.start()
+        deadline = time.process_time() + 10
+        while time.process_time() < deadline:
+            nearest(rows)
+
+    gc.collect()  # Python drops a KeyboardInterrupt that arrives in the finalizer of old garbage.
+    with pytest.raises(KeyboardInterrupt):
+        search_for_some_seconds()
     assert len(nearest(rows[:5], k=1)) == 5
