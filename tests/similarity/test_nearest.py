@@ -1,7 +1,9 @@
 import _thread
 import gc
+import signal
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -216,7 +218,10 @@ def test_a_bar_counts_the_rows(search, monkeypatch, capsys):
     assert "300/300" in capsys.readouterr().err
 
 
-def test_ctrl_c_stops_a_search(method):
+def test_ctrl_c_stops_a_search(method, request):
+    # A shell's background jobs start with it ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, previous))
     rows = method(sp.csr_array(np.random.default_rng(0).random((30_000, 40))))
     timer = threading.Timer(0.3, _thread.interrupt_main)
 
