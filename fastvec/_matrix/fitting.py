@@ -24,8 +24,9 @@ from fastvec._terms.counts import TermCounts
 from fastvec._terms.id_stream import IdCollector
 from fastvec._terms.pruning import OCCURRENCES, Pruning, choose_columns, frequency_slices
 from fastvec._terms.row_counts import RowCollector, Rows
-from fastvec._terms.table import TermTable
+from fastvec._terms.table import Lookup, TermTable
 from fastvec._tokens.analysis import Analysis, Collector
+from fastvec._tokens.chunks import only_chunk
 
 Documents = Iterable[object]
 
@@ -36,6 +37,7 @@ _FEWEST_PAIRED_BYTES = 1 << 18
 # as ids: less if there is no matrix to write, as memory must then follow the vocabulary.
 _MOST_HELD_BYTES = 1 << 27
 _MOST_HELD_BYTES_FOR_ROWS = 1 << 30
+_MOST_DIRECT_BYTES = 1 << 21  # Above this, threads gain more than a table of their own costs.
 
 
 class Columns(NamedTuple):
@@ -43,6 +45,20 @@ class Columns(NamedTuple):
 
     counts: TermCounts  # In the order of the columns.
     pruned: bool  # Whether the documents had other terms too. Never so for fixed terms.
+
+
+class Uncounted(NamedTuple):
+    """A little text, past all of the user's code, to be counted straight into earlier counts."""
+
+    analysis: Analysis
+    tasks: deque[Task]
+
+    def rows(self, terms: TermTable, *, add: bool) -> Rows:
+        collector = RowCollector(Lookup(terms, add=add))
+        feed = self.analysis.feeder(collector)
+        for task in self.tasks:
+            feed(task)
+        return collector.finish()
 
 
 class _Fit(NamedTuple):
@@ -61,10 +77,29 @@ def count_all(
     collector: type[Collector] = RowCollector,
 ) -> TermCounts:
     """The counts of every term in no order, or of the `fixed` terms in theirs."""
-    counts = _count(pool, analysis, documents, fixed, collector).counts
-    if fixed is None:
-        counts.drop_unseen()
-    return counts
+    return _count_seen(pool, analysis, _tasks(pool, analysis, documents), fixed, collector)
+
+
+def count_more(
+    pool: ThreadPool,
+    analysis: Analysis,
+    documents: Documents,
+    fixed: TermTable | None,
+    collector: type[Collector],
+) -> TermCounts | Uncounted:
+    """`count_all`, unless there is so little text that a table of its own would not pay."""
+    if collector is not RowCollector:
+        return count_all(pool, analysis, documents, fixed, collector)
+    if (chunk := only_chunk(analysis, documents)) is not None:
+        return Uncounted(analysis, deque(analysis.tasks(pool, [chunk])))
+    with closing(analysis.chunks(documents, segments=True)) as chunks:
+        tasks, taken, cost = iter(analysis.tasks(pool, chunks)), deque[Task](), 0
+        for task in tasks:
+            taken.append(task)
+            cost += task.cost or task.size
+            if cost > _MOST_DIRECT_BYTES or task.is_segment:
+                return _count_seen(pool, analysis, chain(drain(taken), tasks), fixed, collector)
+    return Uncounted(analysis, taken)
 
 
 def fit_terms(
@@ -78,7 +113,8 @@ def fit_terms(
     """Choose the columns, in memory that follows the vocabulary. `fixed` terms are not pruned."""
     if collector is RowCollector:
         return _fit(pool, analysis, documents, pruning, fixed, keeps_rows=False).columns
-    return _choose(pool, _count(pool, analysis, documents, fixed, collector), pruning, fixed)[0]
+    counted = _count(pool, analysis, _tasks(pool, analysis, documents), fixed, collector)
+    return _choose(pool, counted, pruning, fixed)[0]
 
 
 def fit_rows(
@@ -103,36 +139,57 @@ def fit_ids(
 ) -> Columns:
     """`fit_terms`, with each chunk's stream of ids given to `keep`. Documents are not counted."""
     counter, source = Counter(pool, fixed), IdSource()
-    for ids in _collect_ids(pool, analysis, documents, counter, keeps_ids=True):
+    tasks = _tasks(pool, analysis, documents)
+    for ids in _collect_ids(pool, analysis, tasks, counter, keeps_ids=True):
         keep(source, ids)
     columns, source.columns = _choose(pool, counter.finish(), pruning, fixed)
     return columns
 
 
+def _tasks(pool: ThreadPool, analysis: Analysis, documents: Documents) -> Iterator[Task]:
+    return iter(analysis.tasks(pool, analysis.chunks(documents, segments=True)))
+
+
 def _collect_ids(
-    pool: ThreadPool, analysis: Analysis, documents: Documents, counter: Counter, *, keeps_ids: bool
+    pool: ThreadPool,
+    analysis: Analysis,
+    tasks: Iterator[Task],
+    counter: Counter,
+    *,
+    keeps_ids: bool,
 ) -> Iterator[Ids]:
     pipelines = PerThread(
         lambda: analysis.pipeline(IdCollector(counter.tally(), counter.tally(), keeps_ids))
     )
-    tasks = analysis.tasks(pool, analysis.chunks(documents, segments=True))
     return pool.map(lambda task: pipelines.get()(task), tasks)
 
 
 def _count(
     pool: ThreadPool,
     analysis: Analysis,
-    documents: Documents,
+    tasks: Iterator[Task],
     fixed: TermTable | None,
     collector: type[Collector],
 ) -> Counted:
     counter = Counter(pool, fixed)
     if collector is IdCollector:
-        deque(_collect_ids(pool, analysis, documents, counter, keeps_ids=False), 0)
+        deque(_collect_ids(pool, analysis, tasks, counter, keeps_ids=False), 0)
     else:
-        tasks = analysis.tasks(pool, analysis.chunks(documents, segments=True))
         deque(collect_rows(pool, analysis, tasks, counter.tally, keeps_rows=False), 0)
     return counter.finish()
+
+
+def _count_seen(
+    pool: ThreadPool,
+    analysis: Analysis,
+    tasks: Iterator[Task],
+    fixed: TermTable | None,
+    collector: type[Collector],
+) -> TermCounts:
+    counts = _count(pool, analysis, tasks, fixed, collector).counts
+    if fixed is None:
+        counts.drop_unseen()
+    return counts
 
 
 def _choose(

@@ -74,6 +74,13 @@ cdef class TermCounts:
                 kept += frequencies[id].occurrences != 0
         self.terms.size = self.size = kept
 
+    def drop_uncounted(self):
+        """Take back the terms that the table has gained since the frequencies were last used."""
+        if self.terms.size > self.size:
+            self.terms.drop_index()
+            self.terms.size = self.size
+            self.terms.make_room(0, 0)
+
     cdef int extend_unset(self, Py_ssize_t terms, Py_ssize_t arena_size) except -1 nogil:
         """Add terms whose keys, bytes and frequencies the caller will write."""
         self.frequencies(terms)

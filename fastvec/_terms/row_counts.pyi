@@ -1,6 +1,7 @@
 from typing import final
 
 from fastvec._runtime.arrays import Ids
+from fastvec._terms.counts import TermCounts
 from fastvec._terms.spans import Numbering, SpanSink
 from fastvec._terms.tally import Tally
 
@@ -10,6 +11,7 @@ class Rows:
     def documents(self) -> int: ...
     @property
     def entries(self) -> int: ...
+    def add_to(self, total: TermCounts) -> None: ...
     def renumber(self, columns: Ids) -> None: ...
 
 @final

@@ -6,6 +6,7 @@ from libc.string cimport memcpy, memset
 
 from fastvec._runtime.memory cimport address, place_result
 from fastvec._runtime.simd cimport if_below, prefetch, unlikely
+from fastvec._terms.counts cimport Frequency, TermCounts
 from fastvec._terms.spans cimport document_end
 
 cdef enum:
@@ -37,6 +38,18 @@ cdef class Rows:
                         kept += id >= 0
                     first, self.rows[row].end = self.rows[row].end, kept
                 self.entries = kept
+
+    def add_to(self, TermCounts total not None):
+        """Add these rows, all or none, to the counts of the table that numbered them."""
+        cdef Frequency* frequencies = total.frequencies()
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.entries):
+                frequencies[self.ids[i]].documents += 1
+                frequencies[self.ids[i]].occurrences += self.counts[i]
+            for i in range(self.documents):
+                total.length += self.rows[i].length
+            total.documents += self.documents
 
 
 @cython.final
