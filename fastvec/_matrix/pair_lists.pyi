@@ -1,12 +1,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._matrix.sections import Section
+from fastvec._matrix.sections import Section, Text
 
 def count_neighbours(
-    section: Section, first: int, stop: int, before: NDArray[np.int64], after: NDArray[np.int64]
+    text: Text,
+    section: Section,
+    first: int,
+    stop: int,
+    before: NDArray[np.int64],
+    after: NDArray[np.int64],
 ) -> None: ...
-def count_position_pairs(section: Section, start: int, stop: int) -> int: ...
+def count_position_pairs(text: Text, section: Section, start: int, stop: int) -> int: ...
 def list_pairs(
     indptr: NDArray[np.int64],
     indices: NDArray[np.int32],

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint32_t
 
-from fastvec._matrix.positions cimport STOP
+from fastvec._matrix.positions cimport Column, is_stop
 from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_interrupt
 from fastvec._runtime.simd cimport prefetch
 
@@ -13,13 +13,13 @@ cdef enum:
 
 
 def count_neighbours(
-    section, Py_ssize_t first, Py_ssize_t stop, int64_t[::1] before, int64_t[::1] after
+    const Column[::1] text, section, Py_ssize_t first, Py_ssize_t stop, int64_t[::1] before,
+    int64_t[::1] after,
 ):
     """For these words, add how many positions in reach come `before` and `after` each occurrence.
 
     A position counts whatever word stands there.
     """
-    cdef const int32_t[::1] text = section.text
     cdef const uint32_t[::1] positions = section.positions
     cdef const int64_t[::1] starts = section.starts
     cdef Py_ssize_t reach = len(section.window.weights) - 1, word, i, unpolled = 0
@@ -34,23 +34,22 @@ def count_neighbours(
                     unpolled = poll_interrupt()
 
 
-cdef inline Py_ssize_t room(const int32_t* focus, Py_ssize_t step, Py_ssize_t reach) noexcept nogil:
+cdef inline Py_ssize_t room(const Column* focus, Py_ssize_t step, Py_ssize_t reach) noexcept nogil:
     cdef Py_ssize_t distance = 0
-    while distance < reach and focus[step * (distance + 1)] != STOP:
+    while distance < reach and not is_stop(focus[step * (distance + 1)]):
         distance += 1
     return distance
 
 
-def count_position_pairs(section, Py_ssize_t start, Py_ssize_t stop):
+def count_position_pairs(const Column[::1] text, section, Py_ssize_t start, Py_ssize_t stop):
     """How many pairs of positions are in reach of each other, the earlier being in this range."""
-    cdef const int32_t[::1] text = section.text
     cdef Py_ssize_t reach = len(section.window.weights) - 1, i, following = 0
     cdef int64_t pairs = 0
     with nogil:
         for i in range(min(stop + reach, text.shape[0]) - 1, start - 1, -1):
-            following &= -<Py_ssize_t>(text[i] != STOP)
+            following &= -<Py_ssize_t>(not is_stop(text[i]))
             pairs += min(following, reach) if i < stop else 0
-            following += text[i] != STOP
+            following += not is_stop(text[i])
     return pairs
 
 

@@ -76,13 +76,17 @@ def count_pairs(
 def _count_neighbours(pool: ThreadPool, section: Section, before: Counts, after: Counts) -> int:
     """Add each word's neighbours, and return the section's pairs of positions in one direction."""
     pool.run(
-        lambda words: count_neighbours(section, words.start, words.stop, before, after),
+        lambda words: count_neighbours(
+            section.text, section, words.start, words.stop, before, after
+        ),
         row_slices(section.starts),
     )
     stop = section.focuses.stop
     return sum(
         pool.map(
-            lambda i: count_position_pairs(section, i, min(i + _POSITIONS_PER_TASK, stop)),
+            lambda i: count_position_pairs(
+                section.text, section, i, min(i + _POSITIONS_PER_TASK, stop)
+            ),
             range(section.focuses.start, stop, _POSITIONS_PER_TASK),
         )
     )

@@ -1,17 +1,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvec._matrix.sections import Text
 from fastvec._runtime.arrays import Ids
 
-STOP: int
-
 def write_columns(
-    ids: Ids, columns: Ids | None, width: int, close_gaps: bool, out: NDArray[np.int32]
+    ids: Ids, columns: Ids | None, width: int, close_gaps: bool, out: Text
 ) -> int: ...
-def count_words(section: NDArray[np.int32], start: int, stop: int, tally: Ids) -> None: ...
+def count_words(columns: Text, start: int, stop: int, tally: Ids) -> None: ...
 def rank_tallies(tallies: Ids, first: int, stop: int, totals: NDArray[np.int64]) -> None: ...
 def list_positions(
-    section: NDArray[np.int32],
+    columns: Text,
     start: int,
     stop: int,
     starts: NDArray[np.int64],

@@ -1,7 +1,7 @@
 """Lays streams of term ids out as a section of columns, and lists where in it each word stands.
 
-In a section, STOP stands for the end of a document and for a boundary, and the column after the
-last for every word outside the vocabulary.
+In a section, the largest number of its type is a stop: the end of a document, or a boundary. The
+column after the last stands for every word outside the vocabulary.
 """
 
 from libc.stdint cimport int64_t, uint32_t
@@ -16,7 +16,7 @@ cdef enum:
     GROUP = 256
 
 
-def write_columns(ids, columns, uint32_t width, bint close_gaps, out):
+def write_columns(ids, columns, uint32_t width, bint close_gaps, Column[::1] out):
     """Write the column of each id to `out`, and return how many were written.
 
     `columns` is the column of each id, or None if that is the id.
@@ -24,28 +24,28 @@ def write_columns(ids, columns, uint32_t width, bint close_gaps, out):
     cdef Py_ssize_t count = len(ids), group, start, stop, i, size = 0
     cdef const uint32_t* stream = <uint32_t*>address(ids, count, 4)
     cdef const uint32_t* renumbered = NULL if columns is None else <uint32_t*>address(columns, 1, 4)
-    cdef uint32_t* section = <uint32_t*>address(out, count, 4)
+    cdef Column* section = <Column*>address(out, count, sizeof(Column))
+    cdef uint32_t found[GROUP]
     cdef uint32_t last = 0 if columns is None else len(columns) - 1, id, column
     with nogil:
         # Three plain loops, of which one vectorizes, take half the time of one that does it all.
         for group in range(count // GROUP + 1):
             start, stop = group * GROUP, min((group + 1) * GROUP, count)
             for i in range(start, stop):
-                section[i] = renumbered[min(stream[i], last)] if renumbered else stream[i]
+                found[i - start] = renumbered[min(stream[i], last)] if renumbered else stream[i]
             for i in range(start, stop):
                 id = stream[i]
-                column = min(section[i] | -<uint32_t>(id == MISSING), width)
-                section[i] = column | -<uint32_t>((id == END) | (id == BOUNDARY))
+                column = min(found[i - start] | -<uint32_t>(id == MISSING), width)
+                section[i] = <Column>(column | -<uint32_t>((id == END) | (id == BOUNDARY)))
             for i in range(start, stop if close_gaps else start):
-                section[size] = column = section[i]
-                size += column != width
+                section[size] = section[i]
+                size += section[i] != width
             poll_at(group, GROUP)
     return size if close_gaps else count
 
 
-def count_words(section, Py_ssize_t start, Py_ssize_t stop, tally):
+def count_words(const Column[::1] columns, Py_ssize_t start, Py_ssize_t stop, tally):
     """Add to `tally`, whose last place takes all that is not a word."""
-    cdef const uint32_t* columns = <uint32_t*>address(section, stop, 4)
     cdef uint32_t* counts = <uint32_t*>address(tally, 1, 4)
     cdef uint32_t width = len(tally) - 1
     cdef Py_ssize_t i
@@ -67,9 +67,10 @@ def rank_tallies(uint32_t[:, ::1] tallies, Py_ssize_t first, Py_ssize_t stop, in
                 totals[word] += count
 
 
-def list_positions(section, Py_ssize_t start, Py_ssize_t stop, starts, ranks, positions):
+def list_positions(
+    const Column[::1] columns, Py_ssize_t start, Py_ssize_t stop, starts, ranks, positions
+):
     """The last step of a counting sort. A word's positions go from its start plus its rank."""
-    cdef const uint32_t* columns = <uint32_t*>address(section, stop, 4)
     cdef uint32_t width = len(ranks) - 1, column
     cdef uint32_t* place = <uint32_t*>address(ranks, 1, 4)
     cdef const int64_t* first = <int64_t*>address(starts, width + 1, 8)

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._matrix.positions import STOP, count_words, list_positions, rank_tallies, write_columns
+from fastvec._matrix.positions import count_words, list_positions, rank_tallies, write_columns
 from fastvec._matrix.window_weights import MAX_REACH, Window, WindowRule
 from fastvec._runtime.arrays import Ids
 from fastvec._runtime.slices import even_slices
 from fastvec._runtime.threads import ThreadPool
 
 Stream = tuple[Ids, Ids | None]  # A chunk's ids, and the column of each if that is not the id.
-Text = NDArray[np.int32]  # A column for each token, as positions.pyx describes.
+Text = NDArray[np.uint16 | np.uint32]  # A column for each token, as positions.pyx describes.
 
 _FEWEST_TOKENS_PER_TASK = 1 << 15
 _TALLIES_PER_TASK = 1 << 17
@@ -27,7 +27,7 @@ _WIDEST_UNCUT_WINDOW = 32  # A wider one repays finding the longest document.
 class Section(NamedTuple):
     """Word w is a focus in `text` at ``positions[starts[w]:starts[w + 1]]``.
 
-    From each of those positions, the window ends or meets a STOP inside `text`.
+    From each of those positions, the window ends or meets a stop inside `text`.
     """
 
     text: Text
@@ -45,7 +45,9 @@ class SectionReader:
         self, pool: ThreadPool, streams: Iterator[Stream], rule: WindowRule, width: int
     ) -> None:
         self._pool, self._streams, self._rule, self._width = pool, streams, rule, width
-        self._carried: Text = np.full(1, STOP, np.int32)
+        dtype = np.uint16 if width < np.iinfo(np.uint16).max else np.uint32
+        self._stop = np.iinfo(dtype).max
+        self._carried: Text = np.full(1, self._stop, dtype)
         self._first_focus = 1
 
     def read(self, tokens: int) -> Section | None:
@@ -60,9 +62,9 @@ class SectionReader:
         del streams
         reach = min(self._rule.size, MAX_REACH + 1)
         window = self._rule.within(
-            reach + 1 if reach <= _WIDEST_UNCUT_WINDOW else _longest_run(text)
+            reach + 1 if reach <= _WIDEST_UNCUT_WINDOW else _longest_run(text == self._stop)
         )
-        context = 0 if text[-1] == STOP else reach
+        context = 0 if text[-1] == self._stop else reach
         focuses = slice(self._first_focus, max(len(text) - context, self._first_focus))
         first_carried = max(focuses.stop - max(context, 1), 0)
         self._carried, self._first_focus = text[first_carried:].copy(), focuses.stop - first_carried
@@ -73,7 +75,7 @@ class SectionReader:
         closed = list(self._pool.map(self._close_gaps, streams)) if self._rule.close_gaps else []
         lengths = map(len, closed or (ids for ids, _ in streams))
         starts = list(accumulate(lengths, initial=len(self._carried)))
-        text = np.empty(starts[-1], np.int32)
+        text = np.empty(starts[-1], self._carried.dtype)
         text[: starts[0]] = self._carried
 
         def write(i: int) -> None:
@@ -86,7 +88,7 @@ class SectionReader:
         return text
 
     def _close_gaps(self, stream: Stream) -> Text:
-        columns = np.empty(len(stream[0]), np.int32)
+        columns = np.empty(len(stream[0]), self._carried.dtype)
         return columns[: write_columns(*stream, self._width, True, columns)]
 
     def _list_positions(self, text: Text, focuses: slice) -> tuple[Ids, NDArray[np.int64]]:
@@ -110,6 +112,6 @@ class SectionReader:
         return positions, starts
 
 
-def _longest_run(text: Text) -> int:
-    """The most tokens that stand together with no STOP among them."""
-    return int(np.diff(np.flatnonzero(text == STOP), prepend=-1, append=len(text)).max()) - 1
+def _longest_run(stops: NDArray[np.bool_]) -> int:
+    """The most tokens that stand together with no stop among them."""
+    return int(np.diff(np.flatnonzero(stops), prepend=-1, append=len(stops)).max()) - 1

@@ -5,10 +5,10 @@ read wait for every earlier write, which doubles the time.
 """
 
 cimport cython
-from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from fastvec._matrix.positions cimport STOP
+from fastvec._matrix.positions cimport Column, is_stop
 from fastvec._matrix.row_sort cimport sort_row
 from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_interrupt
 from fastvec._runtime.memory cimport Buffer, address, result_array
@@ -27,9 +27,16 @@ ctypedef fused Sum:
     uint32_t
     double
 
+# How a row notes the columns that it adds to. A type is sure to give each way its own loop.
+ctypedef fused Note:
+    int32_t  # In a list.
+    uint8_t  # By marking them as seen.
+    double  # Not at all.
+
 
 cdef struct Window:
-    const int32_t* text
+    const void* text
+    bint is_narrow  # Whether the text has 16 bits a column, and not 32.
     Py_ssize_t left
     Py_ssize_t right
     const uint32_t* last_position
@@ -72,8 +79,9 @@ cdef class WindowCounter:
         cdef const int64_t* starts = <int64_t*>address(section.starts, stop + 1, 8) + first
         cdef const uint32_t* positions = <uint32_t*>address(section.positions, starts[rows] + 1, 4)
         reach = section.window
+        cdef Py_ssize_t itemsize = section.text.itemsize
         cdef Window window = Window(
-            <int32_t*>address(section.text, 1, 4), reach.left, reach.right,
+            address(section.text, 1, itemsize), itemsize == 2, reach.left, reach.right,
             positions + starts[rows] - 1,
         )
         cdef const double* weights = <double*>address(reach.weights, 1, 8)
@@ -130,10 +138,17 @@ cdef Py_ssize_t sum_row(
 ) except -1 nogil:
     """Write a row, sorted and without zeros, and return its length."""
     cdef Sum* sums = <Sum*>counter.sums
+    cdef uint8_t* seen = counter.seen
     cdef Py_ssize_t width = counter.width, room = row.additions + OVERHANG, count, kept = 0, i
     # A busy row's columns are found sooner by a scan than by listing and sorting them.
     if 64 * row.additions > width + 4096:
-        add_row(counter, window, weights, row, NULL, False)
+        # The busiest are marked afterwards, as marking each addition doubles the writes.
+        if Sum is uint32_t and 6 * row.additions > width:
+            add_row(counter, window, weights, row, <double*>NULL)
+            for i in range(width):
+                seen[i] = SEEN if sums[i] else 0
+        else:
+            add_row(counter, window, weights, row, seen)
         count, sums[width] = list_seen(counter, columns), 0
         for i in range(count):
             values[i], sums[columns[i]] = sums[columns[i]], 0
@@ -146,7 +161,7 @@ cdef Py_ssize_t sum_row(
     cdef Sum* taken = <Sum*>counter.lists.reserve(24 * room)
     cdef int32_t* listed = <int32_t*>(taken + room)
     cdef int32_t* places = listed + room
-    count, sums[width] = add_row(counter, window, weights, row, listed, True), 0
+    count, sums[width] = add_row(counter, window, weights, row, listed), 0
     for i in range(count):  # A column that was listed twice gives zero the second time.
         taken[i], sums[listed[i]] = sums[listed[i]], 0
     cdef int32_t* unsorted = places + room
@@ -161,21 +176,27 @@ cdef Py_ssize_t sum_row(
 
 
 cdef inline Py_ssize_t add_row(
-    WindowCounter counter, const Window* window, const Sum* weights, const Row* row,
-    int32_t* listed, bint lists,
+    WindowCounter counter, const Window* window, const Sum* weights, const Row* row, Note* notes
 ) except -1 nogil:
-    """Add to the sums, and list each addition's column or else mark it as seen."""
+    """Add to the sums, and return how many columns were listed."""
+    if window.is_narrow:
+        return add_windows(counter, <const uint16_t*>window.text, window, weights, row, notes)
+    return add_windows(counter, <const uint32_t*>window.text, window, weights, row, notes)
+
+
+cdef inline Py_ssize_t add_windows(
+    WindowCounter counter, const Column* text, const Window* window, const Sum* weights,
+    const Row* row, Note* notes,
+) except -1 nogil:
     cdef Sum* sums = <Sum*>counter.sums
-    cdef uint8_t* seen = counter.seen
-    cdef const int32_t* text = window.text
     cdef const uint32_t* positions = row.positions
-    cdef const int32_t* focus
+    cdef const Column* focus
     cdef Py_ssize_t left = window.left, right = window.right, unpolled = counter.unpolled
     cdef Py_ssize_t last = window.last_position - positions, count = 0, i, distance
     cdef Py_ssize_t fetched_left = min(left, 8), fetched_right = min(right, 8)
-    cdef int32_t column
+    cdef Column column
     for i in range(row.old_entries):
-        count = add(sums, seen, listed, count, row.old_columns[i], <Sum>row.old_sums[i], lists)
+        count = add(sums, notes, count, row.old_columns[i], <Sum>row.old_sums[i])
     for i in range(row.occurrences):
         focus = text + positions[min(i + AHEAD, last)]
         prefetch(focus - fetched_left)
@@ -183,33 +204,33 @@ cdef inline Py_ssize_t add_row(
         focus = text + positions[i]
         for distance in range(1, left + 1):
             column = focus[-distance]
-            if column == STOP:
+            if is_stop(column):
                 break
-            count = add(sums, seen, listed, count, column, weights[distance], lists)
+            count = add(sums, notes, count, column, weights[distance])
         for distance in range(1, right + 1):
             column = focus[distance]
-            if column == STOP:
+            if is_stop(column):
                 break
-            count = add(sums, seen, listed, count, column, weights[distance], lists)
+            count = add(sums, notes, count, column, weights[distance])
         unpolled += left + right
         if unpolled > 4 * POLL_INTERVAL:
             unpolled = poll_interrupt()
     if weights[0] and row.occurrences:
-        count = add(sums, seen, listed, count, row.word, <Sum>(weights[0] * row.occurrences), lists)
+        count = add(sums, notes, count, row.word, <Sum>(weights[0] * row.occurrences))
     counter.unpolled = unpolled
     return count
 
 
 cdef inline Py_ssize_t add(
-    Sum* sums, uint8_t* seen, int32_t* listed, Py_ssize_t count, Py_ssize_t column, Sum weight,
-    bint lists,
+    Sum* sums, Note* notes, Py_ssize_t count, Py_ssize_t column, Sum weight
 ) noexcept nogil:
     sums[column] += weight
-    if lists:
-        listed[count] = column
-    else:
-        seen[column] = SEEN
-    return count + lists
+    if Note is int32_t:
+        notes[count] = column
+        count += 1
+    elif Note is uint8_t:
+        notes[column] = SEEN
+    return count
 
 
 cdef Py_ssize_t list_seen(WindowCounter counter, int32_t* listed) except -1 nogil:

@@ -19,7 +19,7 @@ from fastvec._terms.id_stream import IdCollector
 from fastvec._terms.vocabulary import Vocabulary
 from fastvec._tokens.analysis import Analysis
 
-SECTION_TOKENS = 1 << 23  # A token takes 8 bytes while its section is counted.
+SECTION_TOKENS = 1 << 23  # A token takes up to 8 bytes while its section is counted.
 _LARGEST_SECTION = 1 << 30
 _PAIRS_PER_TASK = 1 << 16  # At the least.
 _MOST_TASKS = 512

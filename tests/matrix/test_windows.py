@@ -125,10 +125,13 @@ def test_a_window_wider_than_any_document():
 
 
 @pytest.mark.parametrize("reserved", [0, 1000])
+@pytest.mark.parametrize("width", [3, 2**16 - 2, 2**16 - 1])  # A column takes 16 bits, or 32.
 @given(model=models(), text=st.text("aabbc?.", max_size=90), data=st.data())
-def test_streams_and_sections_may_end_anywhere(reserved, model, text, data):
+def test_streams_and_sections_may_end_anywhere(reserved, width, model, text, data):
     """Here "?" is a word outside the vocabulary, "." a boundary, and "$" the end of a document."""
-    meanings = {"a": 0, "b": 1, "c": 2, "?": 2**32 - 1, "$": 2**32 - 2, ".": 2**32 - 3}
+    columns = [0, 1, width - 1]
+    meanings = dict(zip("abc", columns, strict=True))
+    meanings |= {"?": 2**32 - 1, "$": 2**32 - 2, ".": 2**32 - 3}
     ids = np.array([meanings[token] for token in text + "$"], np.uint32)
     cuts = sorted(data.draw(st.lists(st.integers(0, len(ids)))))
     window = data.draw(st.sampled_from([model.window, 40])) if model.weighting == "flat" else None
@@ -137,8 +140,11 @@ def test_streams_and_sections_may_end_anywhere(reserved, model, text, data):
     with pytest.MonkeyPatch.context() as patch, ThreadPool() as pool:
         patch.setattr(windows, "SECTION_TOKENS", data.draw(st.integers(1, 20)))
         patch.setattr(windows, "_MOST_RESERVED", reserved)
-        matrix = windows.count_windows(pool, streams, model._rule(), 3)
-    assert_as_loop(matrix, text.split("."), [*"abc"], model)
+        matrix = windows.count_windows(pool, streams, model._rule(), width)
+    assert_well_formed(matrix)
+    used = matrix[columns][:, columns]
+    assert used.nnz == matrix.nnz
+    assert_as_loop(used, text.split("."), [*"abc"], model)
 
 
 @pytest.mark.parametrize("last", [0.5, -1, 2**31, 2**32 - 8])
