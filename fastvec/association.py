@@ -1,5 +1,6 @@
 """How much more often words meet, or stand in a group of documents, than chance would have it."""
 
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from copy import copy
 from numbers import Integral, Real
@@ -11,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_scalar
 
 from fastvec._estimator.learning import rules_of
-from fastvec._estimator.spelling import describe_unreachable, unknown_word
+from fastvec._estimator.spelling import describe_unreachable, describe_unstemmed, unknown_word
 from fastvec._estimator.types import Documents
 from fastvec._linalg.measures import MEASURES, Doubles, Tables, log_likelihood
 from fastvec._linalg.pmi import positive_pmi
@@ -87,7 +88,8 @@ def collocations(
     -------
     list of named tuples (focus, context, count, score)
         Equal scores are in the order of their focus and then their context, as strings sort.
-        The list can be passed to ``Tokenizer(phrases=...)``.
+        The list can be passed to ``Tokenizer(phrases=...)``, which reads each pair as the focus
+        and then the context. The default window suits that; one to the left does not.
 
     See Also
     --------
@@ -132,6 +134,8 @@ def collocations(
         raise ValueError(problem)
     with ThreadPool() as pool, IdStore() as store:
         counts = fit_ids(pool, analysis, documents, pruning, fixed, store.append).counts
+        if fixed is not None and (problem := describe_unstemmed(counter, counts)):
+            warnings.warn(problem, stacklevel=2)
         terms, focus = counts.terms, None
         if word is not None:
             if word not in (words := terms.strings()):

@@ -644,7 +644,7 @@ def _checked_vector(item: ArrayLike, length: int) -> NDArray[np.floating]:
     vector = np.asarray(item)
     if vector.dtype.kind not in "iuf" or vector.shape != (length,) or not np.isfinite(vector).all():
         raise ValueError(
-            f"Expected a word, or a vector of {length} finite numbers; got {item!r:.80}."
+            f"Expected a word, or a vector of {length} finite numbers; got {vector.tolist()!r:.80}."
         )
     return vector
 

@@ -15,6 +15,7 @@ from fastvec import CooccurrenceVectorizer, CountVectorizer, Tokenizer, collocat
 from fastvec._matrix import id_store, windows
 
 MEASURES = ["llr", "pmi", "npmi", "t", "logdice", "count"]
+DROPPED = " It is dropped from the text, as a stop word or as no token."
 
 
 def g_test(observed, row, column, total):
@@ -192,6 +193,10 @@ def test_the_vectorizer_is_left_unchanged():
             " Did you mean 'caf'?",
         ),
         ({}, "café noir", " It is cut into ['café', 'noir']."),
+        ({}, "cafe\u0301", r" Did you mean 'café'? That is 'caf\xe9', and not 'cafe\u0301'."),
+        ({"stop_words": ["noir"]}, "Noir", DROPPED),
+        ({"tokenizer": Tokenizer(stop_words=["noir"])}, "noir", DROPPED),
+        ({}, "?", DROPPED),
         ({}, "tea", ""),
     ],
 )
@@ -199,6 +204,26 @@ def test_an_unknown_word_is_refused_with_its_known_form(parameters, word, hint):
     with pytest.raises(ValueError, match="not in the vocabulary") as error:
         collocations(["café noir"], CooccurrenceVectorizer(**parameters), word=word)
     assert str(error.value) == f"The word {word!r} is not in the vocabulary.{hint}"
+
+
+@pytest.mark.parametrize("entry", ["liberty", "Agreed", "civil liberti"])
+def test_a_vocabulary_entry_that_is_not_stemmed_is_named(entry):
+    pytest.importorskip("Stemmer")
+    documents, stems = ["we agreed on civil liberty"], ["we", "agre", "absent"]
+    model = CooccurrenceVectorizer(1, vocabulary=stems, tokenizer=Tokenizer(stemmer="english"))
+    assert [pair[:2] for pair in collocations(documents, model, min_count=1)] == [tuple(stems[:2])]
+    with pytest.warns(UserWarning, match=f"{entry!r} in vocabulary never occurs"):
+        collocations(documents, model.set_params(vocabulary=[*stems, entry]))
+
+
+@pytest.mark.parametrize("width", [2**16 - 2, 2**16 - 1, 2**16])
+def test_unused_words_move_no_score_as_columns_outgrow_16_bits(width):
+    documents, used = [[*"abzab"], [*"zz?az"], [*"b"]], [*"abz"]
+    model = CooccurrenceVectorizer(2, vocabulary=used)
+    expected = by_loop(documents, model, None, "llr", 1)
+    model.set_params(vocabulary=used + [f"c{i}" for i in range(width - 3)])
+    texts = [" ".join(tokens).replace("?", "other") for tokens in documents]
+    assert_as_loop(collocations(texts, model, min_count=1), expected)
 
 
 @pytest.mark.parametrize("entry", ["new york", "York", "don't", ""])
