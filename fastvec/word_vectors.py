@@ -1,6 +1,7 @@
 """Word vectors: a co-occurrence matrix, weighted and reduced."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from contextlib import suppress
 from functools import cached_property
 from numbers import Integral, Number, Real
 from types import SimpleNamespace
@@ -606,6 +607,18 @@ class WordVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):
         if self.input == "file":
             return list(map(_kept_file, items))
         return [list(item) if isinstance(item, Iterator) else item for item in items]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Assigned words or vectors that a file would refuse or narrow stay plain attributes."""
+        now = self.__dict__.copy()
+        with suppress(KeyError, AttributeError, TypeError, ValueError):
+            words, vectors = now["words_"], now["vectors_"]
+            shaped = vectors.dtype == np.float32 and vectors.ndim == 2 and vectors.size
+            if shaped and len(set(words)) == len(words):
+                return super().__getstate__()
+        kept = {name: now.pop(name) for name in self._transient if name in now and name[0] != "_"}
+        (rest := object.__new__(type(self))).__dict__.update(now)
+        return Storable.__getstate__(rest) | kept
 
     def _pack(self, arrays: Arrays) -> Record:
         now = self.__dict__.copy()

@@ -1,3 +1,4 @@
+import copy
 import io
 import pickle
 
@@ -358,3 +359,19 @@ def test_text_that_reads_the_same_gives_the_same_word():
 def test_a_tokenizer_keeps_one_letter_words_in_fit_and_transform():
     model = WordVectors(2, min_count=1, tokenizer=Tokenizer()).fit(["a cat", "a dog", "I ran"])
     np.testing.assert_array_equal(model.transform(["A"])[0], model["a"])
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))])
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("vectors_", lambda vectors: vectors.astype(np.float64) / 3),
+        ("vectors_", lambda vectors: vectors[:2]),
+        ("words_", lambda words: words[[0, 0, 1]]),
+        ("frequencies_", lambda counts: counts[:1]),
+    ],
+)
+def test_a_copy_keeps_assigned_attributes_as_they_are(duplicate, name, edit):
+    model = WordVectors(2, min_count=1).fit(["red fox", "old fox"])
+    setattr(model, name, assigned := edit(getattr(model, name)))
+    np.testing.assert_array_equal(getattr(duplicate(model), name), assigned, strict=True)
