@@ -63,4 +63,6 @@ def decompressed(file: io.BufferedReader, extension: str, name: str) -> Iterator
         with io.BufferedReader(DECOMPRESSORS[extension](file)) as content:
             yield content
     except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        if getattr(error, "errno", None):  # The system's fault, such as a full disk.
+            raise
         raise ValueError(f"{name} cannot be decompressed: {error}.") from error

@@ -1,6 +1,5 @@
 """Joins files of any format into one run of documents."""
 
-import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
@@ -44,14 +43,10 @@ class Corpus(BlockSource):
     def __iter__(self) -> Iterator[str]:
         return iter_documents(self)
 
-    def without(self, paths: Iterable[str]) -> "Corpus":
-        """The same corpus, less those of `paths` that a folder or a pattern brought in."""
-        unwanted = {os.path.normcase(os.path.realpath(path)) for path in paths}
-        sources = [
-            source
-            for source in self.sources
-            if not (source.is_found and os.path.normcase(source.origin) in unwanted)
-        ]
+    def without(self, origins: Iterable[str]) -> "Corpus":
+        """The same corpus, less the files of these origins that a folder or pattern brought in."""
+        unwanted = set(origins)
+        sources = [s for s in self.sources if not (s.is_found and s.origin in unwanted)]
         return Corpus(sources, self._options)
 
     def format_of(self, source: Source) -> str:

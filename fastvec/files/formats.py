@@ -66,7 +66,7 @@ def _format(source: Source, options: Options) -> str:
     if format := options.format or _EXTENSIONS.get(source.extension):
         return format
     if options.wants_table or isinstance(source, Pipe):
-        with closing(read_text(source, options, whole_lines=False)) as text:
+        with closing(read_text(source, options)) as text:
             if (lines := next(text, None)) and _JSON_OBJECT.match(lines.data):
                 return "jsonl"
     return "csv" if options.wants_table else "lines"

@@ -12,7 +12,6 @@ from fastvec.files.messages import listing, option
 from fastvec.files.options import Options
 from fastvec.files.sources import Source
 from fastvec.files.table import TEXT_NAMES, folded, is_text
-from fastvec.files.text import FIRST_BLOCK_BYTES
 
 _DELIMITERS = ",\t;|"
 _RECORDS_SEARCHED = 100
@@ -52,8 +51,8 @@ class Record(NamedTuple):
 
     @property
     def is_usual_name(self) -> bool:
-        """Whether its only filled cell is such as "text", "Review Text" or "clean_text"."""
-        name = folded("".join(self.cells))
+        """Whether its one filled cell is like "text", "Review Text", "reviewText" or "clean_text"."""
+        name = folded(re.sub("(?<=[a-z])(?=[A-Z])", "_", "".join(self.cells)))
         words = name.split() if " " in name else name.split("_")[-1:]
         return self.filled == 1 and _USUAL_NAMES.issuperset(words)
 
@@ -92,7 +91,8 @@ def find_header(head: str, source: Source, options: Options) -> Record | None:
             raise ValueError(f"{source.name} has no header on line {options.header_line or 1}.")
         return None
     rank, header, first = max(ranked, key=lambda entry: entry[0])
-    if _swallows_lines(header, head, options):
+    is_one_line = header.next_line == header.line + 1
+    if not (is_one_line or any(_records(header.text, header.delimiter, options, 1, strict=True))):
         raise ValueError(
             f"{source.name}, line {header.line}: a cell starts with a quote but does not end with "
             f"one. If quotes are ordinary text in this file, give {option('quoting', 'none')}, and "
@@ -115,6 +115,15 @@ def find_header(head: str, source: Source, options: Options) -> Record | None:
     return header if header.width > 1 else header._replace(delimiter=delimiters[0])
 
 
+def is_too_short(head: str, options: Options) -> bool:
+    """Whether `head` ends before the header's line, or within a first row that gives the width."""
+    if options.header_line != 0 or options.quoting == "none":
+        return head.count("\n") < (options.header_line or 0)
+    quote = re.escape(options.quote or '"')
+    closed = rf"[^{quote}\n]++|(?<=\w){quote}|{_quoted_cell(quote, escapes=True)}"
+    return bool(re.match(rf"\s*+(?:{closed})*+{quote}", head))
+
+
 def quote_advice(head: str, options: Options) -> str:
     """A sentence to end an error with, if the file seems to be quoted with apostrophes."""
     if options.quote is None and _SINGLE_QUOTED.search(head):
@@ -126,26 +135,12 @@ def _plain_header(head: str, options: Options) -> Record | None:
     """The first line, if it is plainly the header. The search costs more than a small file."""
     line = head.partition("\n")[0]
     delimiters = [delimiter for delimiter in options.delimiter or _DELIMITERS if delimiter in line]
-    if options.header_line is not None or len(delimiters) != 1:
-        return None
-    records = list(_records(head, delimiters[0], options, _RECORDS_GLANCED_AT))
-    if len({record.width for record in records}) != 1:
-        return None
-    first = records[0]
-    is_named = not options.columns or first.names(options.columns)
-    return (
-        first
-        if is_named and first.next_line == 2 and first.filled > 1 and first.holds_names
-        else None
-    )
-
-
-def _swallows_lines(header: Record, head: str, options: Options) -> bool:
-    """Whether a stray quote made one record of several lines."""
-    may_go_on = options.header_line == 0 and len(head.encode()) > FIRST_BLOCK_BYTES - 4
-    if header.next_line == header.line + 1 or (may_go_on and head.endswith(header.text)):
-        return False
-    return not any(_records(header.text, header.delimiter, options, 1, strict=True))
+    if options.header_line is None and len(delimiters) == 1:
+        records = list(_records(head, delimiters[0], options, _RECORDS_GLANCED_AT))
+        if len({record.width for record in records}) == 1 and (first := records[0]).next_line == 2:
+            is_named = not options.columns or first.names(options.columns)
+            return first if is_named and first.filled > 1 and first.holds_names else None
+    return None
 
 
 def _in_doubt(header: Record, first: Record, columns: tuple[str, ...]) -> Record | None:
@@ -155,8 +150,9 @@ def _in_doubt(header: Record, first: Record, columns: tuple[str, ...]) -> Record
         if not is_title:
             return first
     if not columns:
-        is_clear = header.holds_names and (header.filled > 1 or header.is_usual_name)
-        return None if is_clear else header
+        # "reviews" is a name, where "Reviews" may be a title.
+        is_usual = header.is_usual_name or header.text.strip().removesuffix("s") in _USUAL_NAMES
+        return None if header.holds_names and (header.filled > 1 or is_usual) else header
     # A number may be meant as a position, unless the columns are named 0, 1, 2, as by pandas.
     numbers = [str(number) for number in range(header.width + 1)]
     names = [cell for cell in header.cells if cell]
@@ -199,6 +195,8 @@ def _records(
     head: str, delimiter: str, options: Options, most: int, *, strict: bool = False
 ) -> Iterator[Record]:
     """Those of the first records that are not empty."""
+    if options.header_line == 0:
+        head = _shortened(head, delimiter, options)
     text = io.StringIO(head)
     reader = csv.reader(
         text,
@@ -217,3 +215,19 @@ def _records(
                     stripped, delimiter, line, reader.line_num + 1, head[start : text.tell()]
                 )
             line, start = reader.line_num + 1, text.tell()
+
+
+def _shortened(head: str, delimiter: str, options: Options) -> str:
+    """`head` with a letter for each quoted or long cell, as `csv` limits the size of one."""
+    quote, edge = re.escape(options.quote or '"'), re.escape(delimiter) + r"\n"
+    gap = "" if delimiter == " " else " *"
+    kinds = {None: [False, True], "standard": [False], "backslash": [True]}.get(options.quoting, [])
+    cells = [f"{gap}{_quoted_cell(quote, escapes=escapes)}{gap}(?=[{edge}])" for escapes in kinds]
+    long = rf"[^{edge}]{{999,}}(?<!\\)"
+    return re.sub(rf"(?<![^{edge}])(?:{'|'.join([*cells, long])})", "x", head)
+
+
+def _quoted_cell(quote: str, *, escapes: bool) -> str:
+    """The pattern of a cell in quotes. With `escapes`, a quote may also follow a backslash."""
+    inside = rf"[^{quote}\\]++|\\[\s\S]" if escapes else f"[^{quote}]++"
+    return f"{quote}(?:{inside}|{quote}{quote})*+{quote}"

@@ -28,17 +28,7 @@ def unify_line_ends(bytearray data not None):
 
 def count_lines(const uint8_t[::1] data):
     """The number of LFs, many times as fast as ``bytes.count``."""
-    cdef Py_ssize_t size = data.shape[0], total = 0, stride, i
-    cdef uint8_t count  # Sums of single bytes vectorize best.
-    with nogil:
-        for stride in range(size // STRIDE):
-            count = 0
-            for i in range(STRIDE):
-                count += data[stride * STRIDE + i] == LF
-            total += count
-        for i in range(size - size % STRIDE, size):
-            total += data[i] == LF
-    return total
+    return count(&data[0], data.shape[0], LF) if data.shape[0] else 0
 
 
 def line_bounds(const uint8_t[::1] data, Py_ssize_t lines):

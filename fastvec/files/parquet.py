@@ -5,10 +5,10 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any
 
 from fastvec.files.messages import option
-from fastvec.files.sources import open_copy
+from fastvec.files.sources import naming_temporary_folder
 from fastvec.files.table import Cells, Rows, Table, as_list, nested_cells
 from fastvec.files.text import BLOCK_BYTES
 
@@ -19,7 +19,13 @@ class ParquetTable(Table):
     def _open(self) -> None:
         if self._source.is_found and not os.path.getsize(self._source.path):
             return
-        file = self._resources.enter_context(open(self._seekable_path(), "rb"))  # noqa: SIM115
+        enter = self._resources.enter_context
+        file: IO[bytes] = enter(open(self._source.path, "rb"))  # noqa: SIM115
+        # A name such as "a.parquet.gz" often means no more than that the pages are compressed.
+        if self._source.is_compressed and file.read(4) != b"PAR1":
+            file = enter(tempfile.TemporaryFile())  # noqa: SIM115
+            with naming_temporary_folder(), self._source.open() as content:
+                shutil.copyfileobj(content, file)
         with self._naming_the_file():
             # These settings keep a page in memory, and not a row group.
             self._file = self._import("pyarrow.parquet").ParquetFile(
@@ -77,15 +83,6 @@ class ParquetTable(Table):
             self._types.append(field.type)
             if self._arrow.types.is_struct(field.type):
                 self._add_fields(field.type, *parents, field.name)
-
-    def _seekable_path(self) -> str:
-        if not self._source.is_compressed:
-            return self._source.path
-        folder = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="fastvec-"))
-        path = os.path.join(folder, "table")
-        with open_copy(path) as copy, self._source.open() as file:
-            shutil.copyfileobj(file, copy)
-        return path
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

@@ -15,7 +15,6 @@ from functools import cached_property
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import PurePath
-from typing import IO
 from urllib.parse import unquote
 
 from fastvec._runtime.threads import ThreadPool
@@ -93,7 +92,7 @@ class Pipe(Source):
     def path(self) -> str:
         folder = tempfile.mkdtemp(prefix="fastvec-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        with open_copy(os.path.join(folder, "input")) as copy:
+        with naming_temporary_folder(), open(os.path.join(folder, "input"), "wb") as copy:
             if self.origin == STANDARD_INPUT:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
             else:
@@ -103,11 +102,10 @@ class Pipe(Source):
 
 
 @contextmanager
-def open_copy(path: str) -> Iterator[IO[bytes]]:
-    """Create a file in the temporary folder, whose disk may be another than the output's."""
+def naming_temporary_folder() -> Iterator[None]:
+    """Blame a full disk on the temporary folder, whose disk may be another than the output's."""
     try:
-        with open(path, "wb") as copy:
-            yield copy
+        yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             error.filename = tempfile.gettempdir()

@@ -14,7 +14,7 @@ from fastvec._runtime.threads import ThreadPool
 from fastvec.files.messages import listing, option
 from fastvec.files.options import Options
 from fastvec.files.sources import Source
-from fastvec.files.text import FIRST_BLOCK_BYTES, Lines, read_text
+from fastvec.files.text import Lines, read_text
 
 #: A column's cells in some rows: a pyarrow array, or a list of Python values.
 Cells: TypeAlias = Any
@@ -26,12 +26,12 @@ Path: TypeAlias = tuple[str, ...]
 Block = TypeVar("Block")
 Parsed = TypeVar("Parsed")
 
-SAMPLE_ROWS = 100
+SAMPLE_ROWS, HEAD_BYTES = 100, 1 << 16
 #: What a column of documents is usually called.
 TEXT_NAMES = {
     *("abstract", "answer", "article", "body", "caption", "comment", "content", "description"),
-    *("doc", "document", "feedback", "message", "note", "paragraph", "passage", "post", "query"),
-    *("question", "response", "review", "sentence", "summary", "text", "tweet"),
+    *("doc", "document", "feedback", "message", "note", "paragraph", "passage", "post", "prompt"),
+    *("query", "question", "response", "review", "sentence", "summary", "text", "tweet"),
 }
 
 _LETTER = re.compile(rb"[A-Za-z\x80-\xff]")
@@ -149,27 +149,16 @@ class Table(ABC):
 class TextTable(Table):
     """A table that is parsed from blocks of text, on several threads."""
 
-    _whole: Lines | None = None
-
-    def _read_head(self) -> str:
-        """The start of the text. A file that ends there is kept, and is not opened again."""
-        head, blocks = bytearray(), 0
-        with closing(read_text(self._source, self._options, whole_lines=False)) as text:
-            for lines in text:
-                blocks += 1
-                head += lines.data[: FIRST_BLOCK_BYTES - len(head)]
-                if len(head) == FIRST_BLOCK_BYTES:
-                    return head.decode(errors="ignore")  # It may end within a character.
-        if blocks == 1:
-            data = head if head.endswith(b"\n") else head + b"\n"
-            self._whole = Lines(data, range(1, 1 + data.count(b"\n")))
+    def _read_head(self, size: int = HEAD_BYTES) -> str:
+        """The first blocks of text, up to the one that reaches `size` bytes."""
+        head = bytearray()
+        with closing(read_text(self._source, self._options)) as text:
+            while len(head) < size and (lines := next(text, None)):
+                head += lines.data
         return head.decode()
 
-    def _text(self, *, whole_lines: bool = True) -> Iterator[Lines]:
-        if self._whole is not None:
-            return iter([self._whole])
-        text = read_text(self._source, self._options, whole_lines=whole_lines)
-        return self._resources.enter_context(closing(text))
+    def _text(self) -> Iterator[Lines]:
+        return self._resources.enter_context(closing(read_text(self._source, self._options)))
 
     def _map(self, parse: Callable[[Block], Parsed], blocks: Iterable[Block]) -> Iterator[Parsed]:
         blocks = iter(blocks)

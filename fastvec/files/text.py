@@ -23,7 +23,7 @@ from fastvec.files.options import Options
 from fastvec.files.sources import Source
 
 BLOCK_BYTES = 1 << 21
-FIRST_BLOCK_BYTES = 1 << 16  # A small file does not pay for a large buffer.
+_FIRST_BLOCK_BYTES = 1 << 16  # A small file does not pay for a large buffer.
 _SIGNATURE_BYTES = 512
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
@@ -51,10 +51,10 @@ _NOT_TEXT = {
 _SIGNATURE = re.compile(b"|".join(b"(%b)" % signature for signature in _NOT_TEXT), re.DOTALL)
 _CONTROLS = bytes(range(9))
 
-# A streaming decoder cannot say which line failed. This handler leaves a surrogate at the place,
-# where the check of the UTF-8 then finds it.
-_LEAVE_SURROGATE = "fastvec.leave_surrogate"
-codecs.register_error(_LEAVE_SURROGATE, lambda error: ("\udfff", error.end))
+# A streaming decoder cannot say which line failed. This handler leaves what becomes the byte 0xFF
+# at the place, where the check of the UTF-8 then finds it.
+_MARK_FAULT = "fastvec.mark_fault"
+codecs.register_error(_MARK_FAULT, lambda error: ("\udcff", error.end))
 
 # Documents, with the line that each starts on.
 NumberedBlocks = Generator[tuple[Utf8Block, NDArray[np.int64]], None, None]
@@ -74,26 +74,18 @@ class Lines(NamedTuple):
         return line_bounds(self.data, len(self.numbers))
 
 
-def read_text(
-    source: Source, options: Options, *, whole_lines: bool = True
-) -> Generator[Lines, None, None]:
-    """A file's text in blocks, whatever its compression, encoding and line ends.
-
-    Without `whole_lines`, a block may end at a comma in a long line.
-    """
+def read_text(source: Source, options: Options) -> Generator[Lines, None, None]:
+    """A file's text in blocks, whatever its compression, encoding and line ends."""
     with source.open() as file:
-        codec = _choose_encoding(source, file.peek(_SIGNATURE_BYTES), options.encoding)
-        if codec == "utf-8-sig":
+        head = file.peek(_SIGNATURE_BYTES)
+        codec, line, is_ascii = _choose_encoding(source, head, options.encoding), 1, True
+        # UTF-8 needs no decoding, but bytes are read by lines only where those end with LF.
+        is_raw = codec.startswith("utf-8") and (b"\n" in head or b"\r" not in head)
+        if is_raw and codec == "utf-8-sig":
             file.read(len(codecs.BOM_UTF8))
-        is_utf8 = codec in ("utf-8", "utf-8-sig")
-        line, is_ascii = 1, True
-        for data in (
-            _utf8_blocks(file, whole_lines)
-            if is_utf8
-            else _recoded_blocks(file, codec, options.errors)
-        ):
+        for data in _raw_blocks(file) if is_raw else _recoded_blocks(file, codec, options.errors):
             unify_line_ends(data)
-            if whole_lines and not data.endswith(b"\n"):
+            if not data.endswith(b"\n"):
                 data += b"\n"
             if (fault := first_invalid_utf8(data)) is not None:
                 if options.errors is None:
@@ -173,30 +165,19 @@ def _choose_encoding(source: Source, data: bytes, encoding: str | None) -> str:
     return "utf-8"
 
 
-def _utf8_blocks(file: io.BufferedReader, whole_lines: bool) -> Iterator[bytearray]:
-    rest, block_bytes = bytearray(), min(FIRST_BLOCK_BYTES, BLOCK_BYTES)
-    while True:
-        # The size doubles while a line is unfinished, so a long one is copied few times.
-        data = bytearray(max(block_bytes, 2 * len(rest)))
-        data[: len(rest)] = rest
-        size = len(rest) + file.readinto(memoryview(data)[len(rest) :])
-        is_last = size < len(data)
-        # A CR in the last place may be half of a CRLF.
-        cut = size if is_last else data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, size - 1) + 1
-        if not (cut or whole_lines):
-            cut = data.rfind(b",") + 1
-        rest, block_bytes = data[cut:size], BLOCK_BYTES
-        del data[cut:]
-        if data:
-            yield data
-        if is_last:
-            return
+def _raw_blocks(file: io.BufferedReader) -> Iterator[bytearray]:
+    size = min(_FIRST_BLOCK_BYTES, BLOCK_BYTES)
+    while file.peek(1):
+        data = bytearray(size + size // 64)  # The spare room lets the last line end in place.
+        count = file.readinto(memoryview(data)[:size])
+        data[count:], size = file.readline(), BLOCK_BYTES
+        yield data
 
 
 def _recoded_blocks(file: io.BufferedReader, codec: str, errors: str | None) -> Iterator[bytearray]:
-    with io.TextIOWrapper(file, codec, errors or _LEAVE_SURROGATE, newline="") as decoded:
+    with io.TextIOWrapper(file, codec, errors or _MARK_FAULT, newline="") as decoded:
         while text := decoded.read(BLOCK_BYTES) + decoded.readline():
-            yield bytearray(text, "utf-8", "surrogatepass")
+            yield bytearray(text, "utf-8", "surrogateescape")
 
 
 def _diagnose(codec: str, data: bytearray, fault: int, was_ascii: bool) -> str:

@@ -72,8 +72,8 @@ def test_outputs_are_left_out_before_the_format_is_decided(write):
     write("in/a.txt", "a")
     output = write("in/out.terms.json", '["some", "terms"]')
     for name in ("in", "in/*"):
-        assert list(read_documents(name).without([os.path.abspath(output), "absent"])) == ["a"]
-    assert list(read_documents(output).without([output])) == ["some", "terms"]
+        assert list(read_documents(name).without([os.path.realpath(output), "absent"])) == ["a"]
+    assert list(read_documents(output).without([os.path.realpath(output)])) == ["some", "terms"]
 
 
 def test_plain_text_keeps_its_file_line_and_partition_without_pyarrow(write, monkeypatch):
@@ -130,6 +130,7 @@ def test_parquet_columns_keep_their_types(write):
         ("[1]", "1", pa.string(), ["[1]", "1"]),
         ("1", "1" * 30, pa.string(), ["1", "1" * 30]),
         ("9007199254740993", "0.5", pa.string(), ["9007199254740993", "0.5"]),
+        ("0.5", "9007199254740993", pa.string(), ["0.5", "9007199254740993"]),
         ("{}", "{}", pa.string(), ["{}", "{}"]),
     ],
 )

@@ -3,11 +3,8 @@ import gzip
 import io
 import sys
 import tempfile
-from unittest import mock
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from fastvec import read_documents
 from fastvec.files import delimited
@@ -58,25 +55,6 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(write, kind, column):
     assert list(read_documents(write("a.csv", AS_SAVED[kind]), column)) == TEXTS
 
 
-@settings(derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck))
-@given(
-    texts=st.lists(st.text(st.sampled_from("a \n\t,;|\"'#\\é"), max_size=6), max_size=6),
-    names=st.sampled_from([["text"], ["id", "text"], ["text", "id"], ["a", "text", "b"]]),
-    delimiter=st.sampled_from(",;\t"),
-    line_end=st.sampled_from(["\n", "\r\n"]),
-    piece_bytes=st.sampled_from([1, 9, 1000]),
-)
-def test_what_the_csv_module_writes_is_read_back(
-    write, texts, names, delimiter, line_end, piece_bytes
-):
-    if delimiter == "\t":  # With tabs, the lines of a cell can be rows of unquoted TSV too.
-        texts = [text.replace("\t", " ") if "\n" in text else text for text in texts]
-    rows = [[text if name == "text" else "7" for name in names] for text in texts]
-    path = write("a.csv", table([names, *rows], delimiter=delimiter, lineterminator=line_end))
-    with mock.patch.object(text_module, "BLOCK_BYTES", piece_bytes):
-        assert list(read_documents(path, "text")) == texts
-
-
 @pytest.mark.parametrize(
     ("name", "content", "texts"),
     [
@@ -94,6 +72,7 @@ def test_what_the_csv_module_writes_is_read_back(
         ("a.csv", "when,ok,price,text\n2020-01-02,True,1.5,a\n2020-01-03,False,,b\n", ["a", "b"]),
         ("a.csv", "price;text\n1,5;a\n", ["a"]),
         ("a.csv", 'text\na, b|c\n"d\ne"\n', ["a, b|c", "d\ne"]),
+        ("a.tsv", "text\nso sad :\\\nfine\n", ["so sad :\\", "fine"]),
         ("a.csv", "text\n", []),
         ("a.csv", "id,title,text\n", []),
         ("a.csv", "", []),
@@ -303,10 +282,41 @@ def test_a_stray_quote_in_the_first_line_swallows_no_rows(write, name, content, 
     assert list(read_documents(name, quoting="none", **options)) == texts
 
 
-@pytest.mark.parametrize("lines", [2, 100_000])
-def test_a_first_row_may_have_a_cell_of_many_lines(write, lines):
-    book = "word\n" * lines
-    assert list(read_documents(write("a.csv", f'1,"{book}"\n2,b\n'), header_line=0)) == [book, "b"]
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("place", [0, 1, 2])
+@pytest.mark.parametrize("cell", ["word\n", "word ", 'a,;\t"\n'])
+@pytest.mark.parametrize("repeats", [2, 15_000, 40_000])
+def test_a_first_row_of_any_size_gives_the_width(write, delimiter, place, cell, repeats):
+    row = ["1", "2"]
+    row.insert(place, book := cell * repeats)
+    path = write("a.csv", table([row, ["b"] * 3], delimiter=delimiter))
+    options = {"header_line": 0, "delimiter": delimiter if ";" in cell else None}
+    assert list(read_documents(path, str(place + 1), **options)) == [book, "b"]
+    assert len(list(read_documents(path, "3", **options))) == 2
+
+
+def test_a_first_row_may_have_backslashes_as_spark_writes_them(write):
+    path = write("a.csv", '1,"say \\"hi\\", then go"\n2,b\n')
+    assert list(read_documents(path, header_line=0)) == ['say "hi", then go', "b"]
+
+
+def test_a_header_may_be_long_or_far_down(write):
+    names = [f"column{number}" for number in range(10_000)]
+    assert list(read_documents(write("a.csv", table([[*names, "text"]] * 2)), "text")) == ["text"]
+    path = write("a.csv", "export detail\n" * 10_000 + CLEAN)
+    assert list(read_documents(path, header_line=10_001)) == TEXTS
+
+
+def test_row_names_as_r_writes_them_are_never_joined_to_the_text(write):
+    with pytest.raises(ValueError, match="line 2"):
+        list(read_documents(write("a.tsv", '"text"\n"1"\t"good"\n"2"\t"bad"\n'), "text"))
+
+
+def test_tabs_do_not_vouch_for_standard_quoting_against_backslashes(write):
+    path = write("a.tsv", "id\ttext\n1\tfirst\\\n\\\tsecond\n")
+    with pytest.raises(ValueError, match="--quoting backslash"):
+        list(read_documents(path, "text"))
+    assert list(read_documents(path, "text", quoting="backslash")) == ["first\n\tsecond"]
 
 
 def test_text_after_a_closing_quote_is_never_joined_to_the_cell(write):
@@ -343,6 +353,8 @@ def test_a_first_line_that_may_be_data_is_not_lost(write, content, column, posit
         ("Firm\nAcme\n", {"header_line": 1}),
         ("Company Name\nAcme\n", {}),
         ("clean_text\nAcme\n", {}),
+        ("reviewText\nAcme\n", {}),
+        ("comments\nAcme\n", {}),
         (",text\n0,Acme\n", {}),
         (",0,1\n0,x,Acme\n", {"column": "1"}),
         ("id,2020\n0,Acme\n", {"column": "2020"}),

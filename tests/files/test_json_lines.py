@@ -136,12 +136,17 @@ def test_an_object_among_bare_strings_is_an_error(write):
         list(read_documents(write("a.jsonl", '"a"\n{"text": "b"}\n')))
 
 
-def test_an_array_on_one_line_is_not_held_whole(write):
-    path = write("a.json", json.dumps([{"text": "word, " * 100}] * 5000)[:-1] + " oops")
-    blocks = read_documents(path, "text").blocks()
-    assert next(blocks)[0].as_py() == "word, " * 100
-    with pytest.raises(ValueError, match="not one JSON array"):
-        list(blocks)
+@pytest.mark.parametrize("column", [None, "text"])
+@pytest.mark.parametrize("table", [{"text": {"0": "a", "1": "b"}}, {"data": RECORDS}])
+def test_a_table_saved_as_one_object_is_called_one_record(write, table, column):
+    with pytest.raises(ValueError, match="The whole file is one record"):
+        list(read_documents(write("a.json", json.dumps(table)), column))
+
+
+def test_a_fault_in_an_array_names_its_record(write):
+    path = write("a.json", json.dumps([{"text": "a"}] * 5000 + [{"text": []}]))
+    with pytest.raises(ValueError, match=r"a\.json, record 5001: the text is a list"):
+        list(read_documents(path, "text"))
 
 
 @pytest.mark.parametrize("column", [None, "text"])

@@ -76,3 +76,8 @@ def test_bytes_that_are_no_utf8_can_be_replaced(save, kind):
     with pytest.raises(ValueError, match=r"a\.parquet: .*--errors replace"):
         list(read_documents(path, "text"))
     assert list(read_documents(path, "text", errors="replace")) == ["it\ufffds", ""]
+
+
+@pytest.mark.parametrize("name", ["b.parquet.gz", "b.parquet.zst"])
+def test_a_name_may_tell_only_how_the_pages_are_compressed(save, write, name):
+    assert list(read_documents(write(name, Path(save(text=TEXTS)).read_bytes()))) == EXPECTED

@@ -107,6 +107,8 @@ def test_delimited_text(write, writer, rows, names, delimiter, line_end, dialect
         return
     path = write("a.tsv" if delimiter == "\t" else "a.csv", content)
     written = as_python_reads(content, delimiter, **dialect)
+    if not any("\r" in cell for row in rows for cell in row):  # A CR is read as a line end.
+        assert written == [text for text, _ in rows]
     stated = {
         "quoting": "backslash" if "escapechar" in dialect else "standard",
         "quote": dialect.get("quotechar", '"'),
@@ -118,9 +120,14 @@ def test_delimited_text(write, writer, rows, names, delimiter, line_end, dialect
             assert outcomes(path, stated) in ([], outcomes(path, stated | {"quoting": "none"}))
             return
         assert list(read_documents(path, "text", **stated)) == written
+        column = str(names.index("text") + 1)
+        documents = list(read_documents(path, column, **stated | {"header_line": 0}))
+        assert documents == ["text", *written]
         found = outcomes(path, {})
-    # A file that is valid under standard quoting is read so, whatever its writer meant.
-    assert written in found or found == [as_python_reads(content, delimiter)]
+    if written not in found:
+        # Nothing tells a file that is valid under standard quoting from one that was written so.
+        assert "escapechar" in dialect or stated["quote"] == "'"
+        assert as_python_reads(content, delimiter) in found
 
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | CELLS | st.just("\ud83d")
