@@ -179,7 +179,7 @@ class JsonTable(TextTable):
             if not (value is None or isinstance(value, dict)):
                 raise self._fault(number, "a record is not a JSON object.")
             for path, cell in _fields(value) if others else ():
-                cells.setdefault(path, []).append(None if isinstance(cell, dict) else cell)
+                cells.setdefault(path, []).append({} if isinstance(cell, dict) else cell)
         for path in paths:
             if as_text:
                 texts = [self._as_text(number, _at(value, path)) for number, value in records]
@@ -207,8 +207,8 @@ class JsonTable(TextTable):
 
     def _describe_columns(self) -> str:
         text = super()._describe_columns()
-        if len(self._sample()[0]) == 1:
-            text += " The whole file is one record; save a table as JSON Lines, a row on each line."
+        if self._source.extension == ".json":
+            text += " If the file is one object around a table, save the table as JSON Lines."
         return text
 
     def _fault(self, number: int, reason: str) -> ValueError:

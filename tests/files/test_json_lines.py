@@ -92,6 +92,10 @@ def test_an_id_is_not_chosen_while_another_field_holds_text(write, record, colum
     assert list(read_documents(path, column)) == [""] * earlier + ["good day", ""]
 
 
+def test_the_one_nested_field_of_text_is_found(write):
+    assert list(read_documents(write("a.jsonl", '{"id": 1, "post": {"body": "a"}}'))) == ["a"]
+
+
 def test_an_id_is_not_chosen_while_a_list_holds_text(write):
     path = write("a.jsonl", '{"id": "a1", "messages": [{"content": "good day"}]}')
     with pytest.raises(ValueError, match="name the column"):
@@ -138,8 +142,8 @@ def test_an_object_among_bare_strings_is_an_error(write):
 
 @pytest.mark.parametrize("column", [None, "text"])
 @pytest.mark.parametrize("table", [{"text": {"0": "a", "1": "b"}}, {"data": RECORDS}])
-def test_a_table_saved_as_one_object_is_called_one_record(write, table, column):
-    with pytest.raises(ValueError, match="The whole file is one record"):
+def test_a_table_saved_as_one_object_names_the_way_to_save_it(write, table, column):
+    with pytest.raises(ValueError, match="one object around a table"):
         list(read_documents(write("a.json", json.dumps(table)), column))
 
 
