@@ -192,9 +192,9 @@ def no_thread_left_over():
 
 
 def skip_without_packages(example):
-    """Skip where an example needs a package that has no wheel on some platform."""
+    """Skip where an example needs a package that has no wheel, or does not load, on some platform."""
     if 'stemmer="' in example:
         pytest.importorskip("Stemmer")
-    for module in ("distributed", "gensim", "onnxruntime", "polars"):
+    for module in ("distributed", "gensim", "onnxruntime", "polars", "skl2onnx"):
         if module in example:
-            pytest.importorskip(module)
+            pytest.importorskip(module, exc_type=ImportError)

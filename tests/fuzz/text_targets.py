@@ -122,7 +122,7 @@ def arrow(data):
         {"analyzer": "char", "ngram_range": (1, 2)},
         {"strip_accents": "unicode"},
         {"analyzer": Tokenizer(normalize="NFKC", split_unspaced=True)},
-        {"analyzer": str.split},
+        {"analyzer": _split_cell},
     )
     nulls, start, cut = choose.byte() & choose.byte(), choose.byte() % 3, choose.byte() % 4
     pieces = choose.pieces()
@@ -141,6 +141,12 @@ def arrow(data):
             vectorizer.transform(column)
     else:
         assert_identical(vectorizer.transform(column), vectorizer.transform(documents))
+
+
+def _split_cell(cell):
+    """A user's analyzer, which gets a struct as a dict."""
+    (text,) = cell.values() if isinstance(cell, dict) else [cell]
+    return text.split() if text else []
 
 
 def _exact(content):
