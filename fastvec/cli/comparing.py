@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 from argparse import Namespace
 from collections.abc import Hashable
 from typing import Any
@@ -50,6 +51,12 @@ def match(options: Namespace) -> None:
             right = _Side(inputs[1], of_other, output.is_typed)
             rows, cut = model.fit_transform(left.texts + right.texts), len(left.texts)
             groups = (left.groups, right.groups) if left.groups and right.groups else None
+            if groups and set(groups[0]).isdisjoint(groups[1]):
+                warnings.warn(
+                    f"The inputs share no group, so nothing can match: their first rows have "
+                    f"{groups[0][0]!r:.80} and {groups[1][0]!r:.80}.",
+                    stacklevel=1,
+                )
             matches = fastvec.nearest(rows[:cut], rows[cut:], groups=groups, **best)
         numbers = {"row": matches.row, "other": matches.other, "score": _rounded(matches.score)}
         matched = int(np.count_nonzero(np.bincount(matches.row)))
@@ -88,7 +95,8 @@ def index(options: Namespace) -> None:
         advise(options, documents)
         documents.write_kept(keep, kept := io.BytesIO())
         write_model(searcher.fit(documents), options.output, {_KEPT: kept.getvalue()})
-    text = "text" if documents.formats <= PLAIN_TEXT else "with the text's column"
+    is_plain = documents.formats <= PLAIN_TEXT
+    text = ",".join([*keep, "text"]) if is_plain else "with the text's column"
     hint = "" if options.keep else f" To see the text in its results, add --keep {text}."
     show([documents.described(), wrote(files) + hint])
 

@@ -14,10 +14,11 @@ import numpy as np
 from fastvec._documents.blocks import BlockSource, Utf8Block
 from fastvec._documents.containers import iter_documents
 from fastvec.cli.parameters import UsageError
-from fastvec.cli.signatures import is_output
+from fastvec.cli.signatures import ROWS, TERMS, outputs_among
 from fastvec.cli.tables import Column, as_text, import_arrow, write_json_lines
 from fastvec.cli.terminal import many, printable
 from fastvec.files import read_documents
+from fastvec.files.sources import Pipe
 
 Kept = dict[str, Any]  # Columns by name: lists or, for Parquet, Arrow arrays.
 
@@ -45,19 +46,20 @@ class Documents(BlockSource):
             errors=options.errors,
         )
         self._names = ", ".join(options.inputs)
-        self._corpus = found.without(s.origin for s in found.sources if s.is_found and is_output(s))
+        outputs = outputs_among([source for source in found.sources if source.is_found])
+        self._corpus = found.without(source.origin for source in outputs) if outputs else found
         self.sources = self._corpus.sources
-        if len(self.sources) < len(found.sources):
-            known = {source.origin for source in self.sources} | _own_outputs(options)
-            if others := [source.name for source in found.sources if source.origin not in known]:
-                warnings.warn(
-                    f"Left out {many(len(others), 'file')} that fastvec wrote, such as "
-                    f"{others[0]}. To read one, name it as an input.",
-                    stacklevel=1,
-                )
+        own = _own_outputs(options)
+        if others := [source.name for source in outputs if source.origin not in own]:
+            warnings.warn(
+                f"Left out {many(len(others), 'file')} in the form of fastvec's results or models, "
+                f"such as {others[0]}. To read one, name it as an input.",
+                stacklevel=1,
+            )
         if not self.sources:
             raise ValueError(f"There is no file in {self._names}.")
         self.formats = set(map(self._corpus.format_of, self.sources))
+        self._first_stamps = self._stamps()
         self._count: int | None = None
         self._empty = 0
         self._held: list[Any] | None = None
@@ -88,14 +90,20 @@ class Documents(BlockSource):
                 if size > self._room:
                     held.clear()
                 yield block
-        self.check_count(count)
+        self._check_pass(count)
         self._empty, self._held = empty, held if size <= self._room else None
 
-    def check_count(self, count: int) -> None:
-        """Every pass over the files must find as many documents."""
-        if self._count not in (None, count):
+    def _check_pass(self, count: int) -> None:
+        """A later pass must have read the same files as the first, or its rows would not match."""
+        if self._count is not None and (count, self._stamps()) != (self._count, self._first_stamps):
             raise ValueError(f"{self._names} changed while it was being read.")
         self._count = count
+
+    def _stamps(self) -> list[tuple[int, int]]:
+        """Each file's size and time, unless each is one document, which no edit can displace."""
+        sources = () if self.formats == {"whole"} else self.sources
+        statuses = (os.stat(source.path) for source in sources if not isinstance(source, Pipe))
+        return [(status.st_size, status.st_mtime_ns) for status in statuses]
 
     def require_any(self) -> None:
         if not self.sample:
@@ -131,7 +139,7 @@ class Documents(BlockSource):
                     text = [next(texts, "") for _ in range(size)]
                     kept["text"] = import_arrow().array(text, "large_string") if typed else text
                 yield {name: kept[name] for name in names}
-        self.check_count(count)
+        self._check_pass(count)
 
     def kept(self, names: Sequence[str], *, typed: bool = False) -> Kept:
         """The kept columns of every document."""
@@ -155,8 +163,8 @@ def joined(batches: Sequence[Kept], names: Iterable[str]) -> Kept:
 
 
 def as_labels(values: Iterable[object]) -> list[Hashable]:
-    """A column's values as text, so that a CSV's "7" and a Parquet file's 7 are one group."""
-    return list(map(as_text, values))
+    """A column's values as text, so that "7", 7 and 7.0 are one group in any file."""
+    return [as_text(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values]
 
 
 def in_batches(
@@ -179,7 +187,7 @@ def _own_outputs(options: Namespace) -> set[str]:
     paths = [options.output, options.save_model]
     if options.output is not None:
         stem = os.path.splitext(options.output)[0]
-        paths += [f"{stem}.terms.json", f"{stem}.rows.jsonl"]
+        paths += [stem + TERMS, stem + ROWS]
     return set(map(os.path.realpath, filter(None, paths)))
 
 

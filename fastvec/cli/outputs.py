@@ -13,10 +13,10 @@ from fastvec._runtime.atomic import atomic_write
 from fastvec._runtime.slices import even_slices
 from fastvec.cli.inputs import Documents
 from fastvec.cli.parameters import UsageError
-from fastvec.cli.tables import TABLE_WRITERS, Table, import_arrow, printed, row_count
+from fastvec.cli.tables import TABLE_WRITERS, Column, Table, import_arrow, printed, row_count
 from fastvec.cli.terminal import many, printable, show
 
-_TERMS_PER_WRITE = 1 << 16
+_TERMS_PER_WRITE, _ROWS_PER_WRITE = 1 << 16, 1 << 15
 
 
 def format_of(path: str | None, formats: Iterable[str]) -> str | None:
@@ -102,7 +102,10 @@ class TableOutput:
             return
         path = self._options.output
         with TABLE_WRITERS[self._format](self._files[path]) as write:
-            write(table)
+            # Each row has its own copy of its texts, and an Arrow array ends at 2 GB.
+            for start in range(0, max(row_count(table), 1), _ROWS_PER_WRITE):
+                rows = slice(start, start + _ROWS_PER_WRITE)
+                write({name: Column(c.numbers[rows], c.cells) for name, c in table.items()})
         self._lines = [*heading, wrote([path], many(row_count(table), "row"))]
 
 

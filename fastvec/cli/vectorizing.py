@@ -27,6 +27,7 @@ from fastvec.cli.matrix_files import MATRIX_WRITERS, Batch, Write
 from fastvec.cli.models import build_model, holds
 from fastvec.cli.outputs import beside, closing_lines, format_of, open_outputs, write_terms
 from fastvec.cli.parameters import UsageError
+from fastvec.cli.signatures import ROWS, TERMS
 from fastvec.cli.tables import TABLE_WRITERS, Cells, Column, Table, with_kept
 from fastvec.cli.terminal import many, show
 from fastvec.cli.words import count_pairs
@@ -80,8 +81,8 @@ def _vectorize(
     format = _checked_format(options, is_dense, has_terms)
     documents = Documents(options)
     keep = documents.to_keep(options.keep)
-    terms = beside(options.output, ".terms.json", has_terms and not options.top_terms)
-    rows = beside(options.output, ".rows.jsonl", bool(keep) and format in MATRIX_WRITERS)
+    terms = beside(options.output, TERMS, has_terms and not options.top_terms)
+    rows = beside(options.output, ROWS, bool(keep) and format in MATRIX_WRITERS)
     paths = options.output, terms, rows, options.save_model
 
     with open_outputs(options, [documents], *paths) as files, ExitStack() as stack:

@@ -20,10 +20,11 @@ from fastvec.cli.outputs import (
     open_outputs,
     write_terms,
 )
+from fastvec.cli.signatures import ROWS, TERMS
 from fastvec.cli.tables import Column
 from fastvec.cli.terminal import many, printable, show
 from fastvec.exports import COMPRESSORS, read_word2vec
-from fastvec.files.sources import find_sources
+from fastvec.files.sources import Source
 
 _WORD2VEC = [kind + ending for kind in (".vec", ".txt", ".bin") for ending in ("", *COMPRESSORS)]
 
@@ -89,8 +90,8 @@ def count_pairs(options: Namespace, model: Any, *, learns: bool) -> None:
     """Make a co-occurrence matrix, which is complete only at the end and so is held whole."""
     format = format_of(options.output, [".npz", ".mtx"])
     documents = Documents(options)
-    terms = beside(options.output, ".terms.json", True)
-    beside(options.output, ".rows.jsonl", False)
+    terms = beside(options.output, TERMS, True)
+    beside(options.output, ROWS, False)
     with open_outputs(options, [documents], options.output, terms, options.save_model) as files:
         advise(options, documents)
         if learns:
@@ -119,8 +120,8 @@ def vectors(options: Namespace) -> None:
     model = build_model("vectors", options.parameters)
     format = format_of(options.output, [*_WORD2VEC, ".npy"])
     documents = Documents(options)
-    terms = beside(options.output, ".terms.json", format == ".npy")
-    beside(options.output, ".rows.jsonl", False)
+    terms = beside(options.output, TERMS, format == ".npy")
+    beside(options.output, ROWS, False)
     with open_outputs(options, [documents], options.output, terms, options.save_model) as files:
         documents.require_any()
         advise(options, documents)
@@ -152,8 +153,7 @@ def similar(options: Namespace) -> None:
 
 def _load_vectors(path: str) -> Any:
     """A saved `WordVectors`, or one that holds what a word2vec file does."""
-    source = next(find_sources(path))
-    with source.open() as file:
+    with Source(path, path).open() as file:
         found = read_word2vec(file, path)
     if found is not None:
         model = fastvec.WordVectors()

@@ -171,3 +171,22 @@ def test_a_table_fits_the_terminal_and_cannot_steer_it(succeed, monkeypatch):
 def test_a_mistake_is_named(fail, command, status, message):
     fastvec.save(fastvec.HashingVectorizer(), "model")
     assert message in fail(command, status)
+
+
+def test_a_group_is_the_same_as_text_and_as_any_number(succeed, warn, records, parquet):
+    Path("a.csv").write_text("zip,name\n7,Acme\n")
+    Path("b.jsonl").write_text('{"zip": 7.5, "name": "Acme"}\n{"zip": 7.0, "name": "Acme"}\n')
+    succeed("match a.csv b.jsonl --column name --group zip -o out.jsonl")
+    assert [match["other"] for match in records("out.jsonl")] == [1]
+    Path("c.csv").write_text("zip,name\n007,Acme\n")
+    assert "'7' and '007'" in warn("match a.csv c.csv --column name --group zip")
+
+
+def test_a_table_is_the_same_when_written_in_batches(succeed, monkeypatch, parquet):
+    for run in ("a", "b"):
+        for ending in ("csv", "parquet"):
+            succeed(f"match in.txt --keep line -o {run}.{ending}")
+        monkeypatch.setattr("fastvec.cli.outputs._ROWS_PER_WRITE", 5)
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
+    assert parquet.read_table("a.parquet").equals(parquet.read_table("b.parquet"))
+    assert parquet.ParquetFile("b.parquet").num_row_groups > 1

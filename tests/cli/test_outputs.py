@@ -166,8 +166,29 @@ def test_a_run_never_reads_an_earlier_runs_outputs(succeed, warn, documents, com
         Path(f"notes/{number}.txt").write_text(document, encoding="utf-8")
     first, before = succeed(command), contents()
     assert (succeed(command), contents()) == (first, before)
-    assert "that fastvec wrote" in warn("count notes -o other.npz")
+    assert "fastvec's results or models" in warn("count notes -o other.npz")
     assert sp.load_npz("other.npz").shape[0] == len(documents)
+
+
+@pytest.mark.parametrize("name", ["a.bin", "a.vec", "a.mtx", "a.npz", "a.fastvec"])
+def test_a_document_that_is_only_named_like_an_output_is_read_and_kept(succeed, fail, name):
+    Path("notes").mkdir()
+    Path("notes", name).write_text("the dog")
+    Path("notes/b.txt").write_text("group,term,score\n")
+    assert "2 documents" in succeed("count notes")
+    assert "is an input" in fail(f"count notes --save-model notes/{name}", 2)
+
+
+def test_large_outputs_are_known_and_a_table_that_mentions_them_is_not(succeed, warn, parquet):
+    import pyarrow as pa
+
+    Path("shards").mkdir()
+    text = "fastvec.version " + " ".join(map("w{}".format, range(30_000)))
+    parquet.write_table(pa.table({"text": [text]}), "shards/a.parquet", compression="none")
+    succeed("count shards/a.parquet --keep text --top-terms 1 -o shards/top.jsonl")
+    succeed("count shards/a.parquet -o shards/out.parquet --save-model shards/model")
+    assert "Left out 4 files" in warn("count shards -o out.npz")
+    assert sp.load_npz("out.npz").shape[0] == 1
 
 
 def test_the_documented_way_to_read_kept_columns_keeps_leading_zeros(succeed, parquet):

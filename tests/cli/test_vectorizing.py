@@ -115,7 +115,7 @@ def test_no_documents_give_no_rows(succeed, parquet):
 
 
 @pytest.mark.parametrize("output", ["-o out.npz", "--keep line --top-terms 1 -o out.jsonl"])
-@pytest.mark.parametrize("later", ["dog\n", "dog\n" * 9])
+@pytest.mark.parametrize("later", ["dog\n", "dog\n" * 5, "dog\n" * 9])
 def test_an_input_that_changes_between_passes_is_refused(
     succeed, capsys, monkeypatch, output, later
 ):
