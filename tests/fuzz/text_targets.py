@@ -137,7 +137,10 @@ def arrow(data):
         for piece, present in zip(pieces[start:], valid[start:], strict=True):
             documents.append(piece.decode() if present else None)
     except UnicodeDecodeError:
-        with pytest.raises(UnicodeDecodeError, match=f"in document {len(documents)}$"):
+        # pyarrow itself decodes the structs that a user's callable gets, and names no row.
+        by_pyarrow = layout is _struct and vectorizer.analyzer is _split_cell
+        position = "codec can't" if by_pyarrow else f"in document {len(documents)}$"
+        with pytest.raises(UnicodeDecodeError, match=position):
             vectorizer.transform(column)
     else:
         assert_identical(vectorizer.transform(column), vectorizer.transform(documents))
