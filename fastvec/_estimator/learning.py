@@ -132,7 +132,8 @@ class LearningVectorizer(TextVectorizer):
         ----------
         other : vectorizer
             A fitted one with the same class and parameters. It is left unchanged. Two callables of
-            your own count as the same if they have the same code or class, whatever they hold.
+            your own must have the same code or class, and hold equal strings, numbers, patterns,
+            lists and sets. Their dicts, which may be caches, and deeper objects are not compared.
 
         Returns
         -------

@@ -1,11 +1,12 @@
 """Compares parameters: those of two models, or of one model now and when it counted."""
 
+import dis
 import inspect
 import re
 from collections.abc import Callable, Mapping
+from enum import Enum
 from functools import partial
 from numbers import Integral, Real
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from fastvec._estimator.storable import Storable
 
 Settings = dict[str, object]
+_PLAIN = str | bytes | Real | re.Pattern | type | Enum | set | frozenset
 
 
 def recorded(settings: Settings) -> Settings:
@@ -76,18 +78,44 @@ def _itself(value: object) -> object:
     return value
 
 
-def _origin(value: Any) -> object:
+def _origin(value: Any, *, inside: bool = True) -> object:
     """What an object has in common with the copies that `clone` and joblib make of it.
 
-    That is its code or its class. What it holds is left out, as a cache differs in each copy.
+    That is its code or its class and, one level down, the plain values that it holds. A dict's
+    content is left out, as a cache differs in each copy.
     """
-    if value is None or isinstance(value, str | bytes | Real | re.Pattern | type):
+    if value is None or isinstance(value, _PLAIN):
         return value
+    if isinstance(value, tuple | list):
+        return [_origin(item, inside=False) for item in value]
     if isinstance(value, partial):
-        keywords = {name: _origin(item) for name, item in value.keywords.items()}
-        return [_origin(item) for item in (value.func, *value.args)], keywords
-    if not inspect.isroutine(value := inspect.unwrap(value)):
-        return type(value)
-    owner = getattr(value, "__self__", None)
-    bound_to = None if isinstance(owner, ModuleType) else _origin(owner)
-    return getattr(value, "__code__", None) or getattr(value, "__qualname__", None), bound_to
+        return _origin(value.func, inside=inside), _origin([*value.args, *value.keywords.items()])
+    kind = getattr(value, "__code__", None) or getattr(value, "__qualname__", type(value))
+    owner = getattr(value, "__self__", value)
+    if not inside:
+        return kind, owner if isinstance(owner, _PLAIN) else type(owner)
+    try:
+        held = _held(owner)
+    except Exception:  # It cannot be copied, so only it is the same as itself.
+        return value
+    called = getattr(value, "__func__", value), inspect.getattr_static(owner, "__call__", None)
+    for function in filter(inspect.isfunction, called):
+        for step in dis.get_instructions(function):
+            if step.opname in ("STORE_ATTR", "STORE_DEREF"):  # Such as a count of its calls.
+                held.pop(step.argval, None)
+    plain = {name: _origin(item, inside=False) for name, item in held.items()}
+    return kind, type(owner), plain, _origin(getattr(value, "__wrapped__", None))
+
+
+def _held(owner: Any) -> dict[str, object]:
+    """A function's defaults and enclosed variables, or what pickle takes of another object."""
+    if inspect.isfunction(owner):
+        cells = zip(owner.__code__.co_freevars, owner.__closure__ or (), strict=True)
+        enclosed = {name: cell.cell_contents for name, cell in cells}
+        return {"": owner.__defaults__, **(owner.__kwdefaults__ or {}), **enclosed}
+    if isinstance(owner, _PLAIN) or isinstance(recipe := owner.__reduce_ex__(4), str):
+        return {"": owner}
+    _, arguments, state, *_ = (*recipe, None)
+    if type(state) is tuple and len(state) == 2 and type(state[1]) is dict:  # It has slots.
+        state = (state[0] or {}) | state[1]
+    return {"": arguments, **(state if isinstance(state, dict) else {"state": state})}

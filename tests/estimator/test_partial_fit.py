@@ -1,8 +1,10 @@
 import copy
 import pickle
 import re
-from functools import partial, reduce
+from dataclasses import dataclass
+from functools import lru_cache, partial, reduce
 from itertools import chain
+from operator import methodcaller
 
 import cloudpickle
 import numpy as np
@@ -138,6 +140,25 @@ def splitter(separator):
     return lambda text: re.split(separator, text)
 
 
+class Splitter:
+    def __init__(self, setting):
+        self.setting, self.cache = setting, {}
+
+    def __call__(self, text):
+        return self.cache.setdefault(text, text.split())
+
+    def split(self, text):
+        return self(text)
+
+
+@dataclass(slots=True)
+class Truncating:
+    length: int
+
+    def __call__(self, word):
+        return word[: self.length]
+
+
 @pytest.mark.parametrize(
     ("name", "ours", "theirs"),
     [
@@ -145,11 +166,18 @@ def splitter(separator):
         ("ngram_range", (1, 1), (1, 2)),
         ("vocabulary", ["aa", "bb"], ["bb", "aa"]),
         ("tokenizer", Tokenizer(), Tokenizer(strip_accents=True)),
-        (
-            "tokenizer",
-            splitter(" "),
-            lambda text: text.split(","),
-        ),
+        ("tokenizer", splitter(" "), lambda text: text.split(",")),
+        ("tokenizer", splitter(" "), splitter(",")),
+        ("tokenizer", splitter(re.compile(" ")), splitter(re.compile(","))),
+        ("tokenizer", *[lambda text, at=at: text.split(at) for at in " ,"]),
+        ("tokenizer", partial(splitter(" ")), partial(splitter(","))),
+        ("tokenizer", *[partial(lambda n, text: text.split()[n[0] :], (n,)) for n in (0, 1)]),
+        ("tokenizer", Splitter(2), Splitter(3)),
+        ("tokenizer", Splitter({"a"}), Splitter(None)),
+        ("tokenizer", Splitter(str.lower), Splitter(str.upper)),
+        ("tokenizer", Splitter(["a"]).split, Splitter(["b"]).split),
+        ("tokenizer", methodcaller("split", " "), methodcaller("split", ",")),
+        ("tokenizer", Tokenizer(stemmer=Truncating(2)), Tokenizer(stemmer=Truncating(3))),
         ("preprocessor", str.lower, str.upper),
         ("tokenizer", partial(str.split, sep=" "), partial(str.split, sep=",")),
         ("tokenizer", re.compile("a").findall, re.compile("b").findall),
@@ -176,8 +204,14 @@ class Memoizing:
 
 
 def memoizing_closure():
-    cache = {}
-    return lambda text: cache.setdefault(text, text.split())
+    cache, calls = {}, 0
+
+    def split(text):
+        nonlocal calls
+        calls += 1
+        return cache.setdefault(text, text.split())
+
+    return split
 
 
 @pytest.mark.parametrize(
@@ -195,6 +229,15 @@ def test_copies_of_a_tokenizer_that_memoizes_merge(tokenizer):
     model = cloudpickle.dumps(CountVectorizer(tokenizer=tokenizer))
     first, second = (pickle.loads(model).partial_fit(texts) for texts in (TEXTS[:1], TEXTS[1:]))
     assert counts(first.merge(second)) == {"dog": 1, "fox": 2, "old": 2, "red": 2}
+
+
+def test_cached_functions_merge_if_what_they_wrap_agrees():
+    first, same, other = (
+        CountVectorizer(analyzer=lru_cache(splitter(at))).fit(TEXTS) for at in "  ,"
+    )
+    assert counts(first.merge(same))["fox"] == 4
+    with pytest.raises(ValueError, match="different parameters: analyzer"):
+        first.merge(other)
 
 
 def test_a_parameter_that_is_set_back_can_be_continued():
