@@ -13,9 +13,11 @@ from fastvec._estimator.packing import (
 )
 from fastvec._estimator.sklearn_private import CheckedEstimator
 from fastvec._estimator.stemmer_check import check_stemmer, describe_stemmer
+from fastvec._terms.vocabulary import WatchedDict
 from fastvec._tokens.patterns import DefaultPattern, as_default
 
 PACKED = "_fastvec"  # The key under which a pickle holds what `save` would write.
+_PUBLIC: dict[type, type] = {DefaultPattern: str, WatchedDict: dict}
 _PATTERNS = ("token_pattern", "pattern")
 
 
@@ -43,7 +45,7 @@ class Storable(CheckedEstimator):
         arrays: Arrays = {}
         packed = {**pack(self, arrays), "version": VERSION, "arrays": arrays}
         attributes = {
-            name: str(value) if type(value) is DefaultPattern else value
+            name: _PUBLIC[type(value)](value) if type(value) in _PUBLIC else value
             # From a copy, because other threads' calls add and drop the caches.
             for name, value in super().__getstate__().copy().items()
             if name not in self._transient

@@ -109,6 +109,13 @@ def test_skops_makes_a_round_trip(name):
     assert_same_results(results(again), results(deepcopy(MODELS[name])))
 
 
+def test_another_models_vocabulary_is_stored_as_a_plain_dict():
+    skops = pytest.importorskip("skops.io")
+    terms = CountVectorizer().fit(DOCUMENTS).vocabulary_
+    data = skops.dumps(TfidfVectorizer(vocabulary=terms).fit(DOCUMENTS))
+    assert skops.loads(data, trusted=[TfidfVectorizer]).vocabulary == terms
+
+
 def test_skops_carries_a_classifier():
     skops = pytest.importorskip("skops.io")
     steps = TfidfVectorizer(tokenizer=Tokenizer(stemmer="english")), RidgeClassifier()
