@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from copy import copy
+from functools import lru_cache
+from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any, ClassVar, NamedTuple
 
@@ -33,6 +35,8 @@ TEXT_PARAMETERS = (
     "ngram_range",
     "analyzer",
 )
+_text_parameters = attrgetter(*TEXT_PARAMETERS)
+_PLAIN = frozenset({type(None), bool, str, tuple, DefaultPattern})
 ANALYZERS = [StrOptions({"word", "char", "char_wb", "tokens"}), callable]
 NORMAL_FORMS = [StrOptions(set(FORMS)), None]
 
@@ -55,6 +59,12 @@ class _Cache:
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Cache, ()
+
+
+@lru_cache(maxsize=16)
+def _shared_cache(*settings: object) -> _Cache:
+    """Where models with these plain settings keep their plan, which is a third of a first call."""
+    return _Cache()
 
 
 class TextVectorizer(AnalyzerMixin, Storable):
@@ -132,8 +142,11 @@ class TextVectorizer(AnalyzerMixin, Storable):
                     f"Invalid value for ngram_range={self.ngram_range} "
                     "lower boundary larger than the upper boundary."
                 )
-            plan = Plan(self, self._overridden(), self._leaves_gaps)
-            cache.plan = plan if plan.reusable else None
+            overridden, settings = self._overridden(), _text_parameters(self)
+            plain = _PLAIN.issuperset(map(type, settings)) and not (overridden or self.stop_words)
+            shared = _shared_cache(type(self), self._normal_form(), settings) if plain else _Cache()
+            plan = shared.plan or Plan(self, overridden, self._leaves_gaps)
+            cache.plan = shared.plan = plan if plan.reusable else None
         return plan.analysis
 
     def _transformer(self) -> Any:
