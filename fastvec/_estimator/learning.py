@@ -18,7 +18,7 @@ from fastvec._estimator.settings import Settings, differing_parameters, recorded
 from fastvec._estimator.state import FittedColumns, FittedState, Status
 from fastvec._estimator.text import TEXT_PARAMETERS, TextVectorizer
 from fastvec._estimator.types import Documents
-from fastvec._matrix.fitting import Columns, count_all, fit_terms
+from fastvec._matrix.fitting import Columns, Uncounted, count_all, count_more, fit_terms
 from fastvec._matrix.idf import Weights
 from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.counts import TermCounts
@@ -119,9 +119,13 @@ class LearningVectorizer(TextVectorizer):
             self._check_parameters()
         if fixed is None:
             fixed = self._fixed_terms()
+        count = count_all if state.status is Status.EMPTY else count_more
         with ThreadPool() as pool:
-            counts = count_all(pool, self._analysis(), raw_documents, fixed, self._collector)
-            state.add(pool, counts, settings)
+            counts = count(pool, self._analysis(), raw_documents, fixed, self._collector)
+            if isinstance(counts, Uncounted):
+                state.count(counts, settings)
+            else:
+                state.add(pool, counts, settings)
         set_state(self, state)
         return self
 

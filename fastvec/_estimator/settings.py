@@ -28,11 +28,12 @@ def recorded(settings: Settings) -> Settings:
 
 def changed_setting(then: Settings, now: Settings) -> str | None:
     """The name of a setting that differs between two results of `recorded`."""
-    for name, value in then.items():
-        before, after = value, now[name]
-        if name == "vocabulary" and before is not after:
+    for name, before in then.items():
+        if before is (after := now[name]):
+            continue
+        if name == "vocabulary":
             before, after = _comparable(name, before, _itself), _comparable(name, after, _itself)
-        if before is not after and before != after:
+        if before != after:
             return name
     return None
 

@@ -20,6 +20,7 @@ from fastvec._estimator.packing import (
     unpack_terms,
 )
 from fastvec._estimator.settings import Settings, changed_setting
+from fastvec._matrix.fitting import Uncounted
 from fastvec._matrix.idf import Weights
 from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.counts import TermCounts
@@ -126,6 +127,20 @@ class FittedState:
                 self.running = copy_counts(total)
             self._set(None, None)  # First, so that Ctrl-C cannot leave old columns by new counts.
             absorb(pool, self.running, counts)
+
+    def count(self, text: Uncounted, settings: Settings) -> None:
+        """`add` for a little text, in a state that has counted before."""
+        with self._lock:
+            total = self._complete_counts(settings)
+            assert total is not None
+            running = self.running or copy_counts(total)
+            try:
+                rows = text.rows(running.terms, add=not self.fixed)
+                self.running = running
+                self._set(None, None)
+                rows.add_to(running)
+            finally:
+                running.drop_uncounted()
 
     def finalize(self, choose: Choose) -> tuple[Vocabulary | None, Weights | None]:
         """The vocabulary and weights, chosen now if need be. The user's edits are not checked."""

@@ -70,8 +70,18 @@ def test_an_interrupt_leaves_the_old_counts_or_the_new(monkeypatch, counted):
 
     monkeypatch.setattr(state, "absorb", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        model.partial_fit(["aa bb"])
+        model.merge(CountVectorizer().fit(["aa bb"]))
     assert counts(model) == ({"aa": 2, "bb": 1} if counted else {"aa": 1})
+
+
+@pytest.mark.parametrize("earlier", [[], ["aa"]])
+def test_the_terms_of_a_small_batch_that_failed_are_taken_back(earlier):
+    words = [f"word{number:0{number % 30}}" for number in range(5000)]
+    model = CountVectorizer().partial_fit(earlier)
+    with pytest.raises(UnicodeDecodeError):
+        model.partial_fit([*words, b"\xff"])
+    model.partial_fit(words[::7])
+    assert counts(model) == dict.fromkeys([*earlier, *words[::7]], 1)
 
 
 @pytest.mark.parametrize(
