@@ -114,9 +114,10 @@ def _held(owner: Any) -> dict[str, object]:
         cells = zip(owner.__code__.co_freevars, owner.__closure__ or (), strict=True)
         enclosed = {name: cell.cell_contents for name, cell in cells}
         return {"": owner.__defaults__, **(owner.__kwdefaults__ or {}), **enclosed}
-    if isinstance(owner, _PLAIN) or isinstance(recipe := owner.__reduce_ex__(4), str):
+    recipe: Any = "" if isinstance(owner, _PLAIN) else owner.__reduce_ex__(4)
+    if isinstance(recipe, str):  # It is pickled whole, or by name.
         return {"": owner}
-    _, arguments, state, *_ = (*recipe, None)
+    arguments, state = recipe[1], recipe[2] if recipe[2:] else None
     if type(state) is tuple and len(state) == 2 and type(state[1]) is dict:  # It has slots.
         state = (state[0] or {}) | state[1]
     return {"": arguments, **(state if isinstance(state, dict) else {"state": state})}

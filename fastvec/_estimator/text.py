@@ -35,8 +35,8 @@ TEXT_PARAMETERS = (
     "ngram_range",
     "analyzer",
 )
-_text_parameters = attrgetter(*TEXT_PARAMETERS)
-_PLAIN = frozenset({type(None), bool, str, tuple, DefaultPattern})
+_text_parameters = attrgetter(*(name for name in TEXT_PARAMETERS if name != "ngram_range"))
+_PLAIN = frozenset({type(None), bool, int, str, DefaultPattern})
 ANALYZERS = [StrOptions({"word", "char", "char_wb", "tokens"}), callable]
 NORMAL_FORMS = [StrOptions(set(FORMS)), None]
 
@@ -61,7 +61,7 @@ class _Cache:
         return _Cache, ()
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=16, typed=True)
 def _shared_cache(*settings: object) -> _Cache:
     """Where models with these plain settings keep their plan, which is a third of a first call."""
     return _Cache()
@@ -142,9 +142,10 @@ class TextVectorizer(AnalyzerMixin, Storable):
                     f"Invalid value for ngram_range={self.ngram_range} "
                     "lower boundary larger than the upper boundary."
                 )
-            overridden, settings = self._overridden(), _text_parameters(self)
+            overridden = self._overridden()
+            settings = *_text_parameters(self), shortest, longest, self._normal_form()
             plain = _PLAIN.issuperset(map(type, settings)) and not (overridden or self.stop_words)
-            shared = _shared_cache(type(self), self._normal_form(), settings) if plain else _Cache()
+            shared = _shared_cache(self._leaves_gaps, *settings) if plain else _Cache()
             plan = shared.plan or Plan(self, overridden, self._leaves_gaps)
             cache.plan = shared.plan = plan if plan.reusable else None
         return plan.analysis
