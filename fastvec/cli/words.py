@@ -36,14 +36,15 @@ def collocations(options: Namespace) -> None:
     with output.opened(documents):
         documents.require_any()
         advise(options, documents)
-        pairs = fastvec.collocations(
-            documents,
-            counter,
-            word=None if options.word is None else as_token(options.word, counter),
-            by=options.by,
-            n=options.top,
-            min_count=options.min_pair_count,
-        )
+        settings = {"by": options.by, "n": options.top, "min_count": options.min_pair_count}
+        word = options.word and as_token(options.word, counter)
+        try:
+            pairs = fastvec.collocations(documents, counter, word=word, **settings)
+        except ValueError as error:
+            if word == options.word or "stemmer" not in options or repr(word) not in str(error):
+                raise
+            # It may be a stem from an earlier table, which stemming has cut again.
+            pairs = fastvec.collocations(documents, counter, word=options.word, **settings)
         table = {
             "focus": Column.of([pair.focus for pair in pairs]),
             "context": Column.of([pair.context for pair in pairs]),

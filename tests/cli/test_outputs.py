@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import re
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -194,8 +195,10 @@ def test_large_outputs_are_known_and_a_table_that_mentions_them_is_not(succeed, 
 def test_the_documented_way_to_read_kept_columns_keeps_leading_zeros(succeed, parquet):
     pandas = pytest.importorskip("pandas")
     manual = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
-    (call,) = re.findall(r"`(pandas.read_json.*?)`", manual)
+    (call,) = re.findall(r"`(pandas.DataFrame.*?)`", manual)
     Path("a.csv").write_text("id,date,text\n007,1999,aa\n")
     succeed("count a.csv --column text --keep id,date -o out.npz")
-    frame = eval(call, {"pandas": pandas, "path": "out.rows.jsonl"})
+    with ExitStack() as files:
+        names = {"pandas": pandas, "json": json, "path": "out.rows.jsonl"}
+        frame = eval(call, names | {"open": lambda *given: files.enter_context(open(*given))})
     assert frame.to_dict("records") == [{"id": "007", "date": "1999"}]

@@ -62,3 +62,12 @@ def test_similar_reads_what_vectors_writes(succeed, name):
     ours, theirs = (succeed(f"similar {path} CAFÉ dog -n 3") for path in (name, "model.bin"))
     assert ours == theirs
     assert ours.count("\n") == 3
+
+
+@pytest.mark.parametrize("word", ["Agreed", "agre"])
+def test_a_focus_may_be_a_word_or_its_stem(succeed, fail, word):
+    pytest.importorskip("Stemmer")
+    Path("a.txt").write_text("they agreed today")
+    command = "collocations a.txt --stemmer english --min-count 1 --word"
+    assert succeed(f"{command} {word}").splitlines()[-1].split()[:2] == ["agre", "today"]
+    assert "'jumping'" in fail(f"{command} jumping")
