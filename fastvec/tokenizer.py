@@ -10,10 +10,10 @@ from fastvec._estimator.packing import Arrays, Record, field, require
 from fastvec._estimator.sklearn_private import StrOptions
 from fastvec._estimator.storable import Storable
 from fastvec._estimator.types import Constraints
-from fastvec._tokens.cutting import Cutter
 from fastvec._tokens.folding import FORMS, Folding, Form
 from fastvec._tokens.patterns import MARKS, read_default, token_finder, words_pattern
 from fastvec._tokens.phrases import Phrases, read_phrases
+from fastvec._tokens.re_fallback import Cutter
 from fastvec._tokens.stemming import Stemmer, stemmer_for
 from fastvec._tokens.stop_lists import stop_list
 from fastvec._tokens.token_rules import NativeTokenizer, TokenRules

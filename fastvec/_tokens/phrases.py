@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import repeat
 
-from fastvec._tokens.cutting import Cutter
 from fastvec._tokens.patterns import read_default
 from fastvec._tokens.phrase_joiner import PhraseTable
+from fastvec._tokens.re_fallback import Cutter
 from fastvec._tokens.stemming import Stemmer
 
 LONGEST_PHRASE = 100  # Tokens. Matching takes time that can grow with this.

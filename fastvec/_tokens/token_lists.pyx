@@ -14,7 +14,7 @@ from fastvec._runtime.simd cimport load64, prefetch
 from fastvec._terms.spans cimport MAX_TEXT, TEXT_PADDING, Span, Spans, SpanSink, boundary
 from fastvec._documents.text cimport Chunk, Text, view_of
 
-from fastvec._tokens.cutting import Marker
+from fastvec._tokens.re_fallback import Marker
 
 cdef object BOUNDARY = Marker.BOUNDARY
 

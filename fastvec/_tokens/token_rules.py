@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from fastvec._tokens import unspaced
-from fastvec._tokens.cutting import Cutter
 from fastvec._tokens.phrases import Phrases
+from fastvec._tokens.re_fallback import Cutter
 from fastvec._tokens.stemming import Stemmer
 
 
