@@ -1,13 +1,14 @@
 """Similarity and search beside the fastest other tools, and at the size of a million names.
 
-A peer takes many seconds for a join, so it runs once. It gets a ready transpose and all threads,
-while fastvec's time includes its index.
+The two sides take turns, unless the peer needs more than a few seconds: then it runs once. It gets
+a ready transpose and all threads, while fastvec's time includes its index.
 """
 
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -23,6 +24,7 @@ from fastvec._runtime.config import thread_count
 K, THRESHOLD = 10, 0.8
 _NAMES = ("names", "places", "aliases")  # These are cut into trigrams, and the others into words.
 _MOST_DOCUMENTS = 50_000
+_MOST_SECONDS_TO_REPEAT = 2.5
 _QUERIES, _QUERY_WORDS = 2000, 6
 
 
@@ -46,6 +48,18 @@ def _versus(seconds: float, peer: str, peer_seconds: float) -> Row:
     }
 
 
+def _race(
+    ours: Callable[[], Any], theirs: Callable[[], Any], peer: str, trial: Trial
+) -> tuple[Row, Any, Any]:
+    """The figures, our result and the peer's."""
+    peer_seconds, expected = timing.once(theirs)
+    if peer_seconds > _MOST_SECONDS_TO_REPEAT:
+        seconds, found = timing.median(ours, trial.runs)
+    else:
+        (seconds, found), (peer_seconds, _) = timing.alternate([ours, theirs], trial.runs)
+    return _versus(seconds, peer, peer_seconds), found, expected
+
+
 def _score_table(indptr: np.ndarray, scores: np.ndarray, width: int) -> np.ndarray:
     """Each row's scores in order, padded with zeros. Tools break ties differently."""
     rows = np.arange(len(indptr) - 1).repeat(np.diff(indptr))
@@ -64,36 +78,35 @@ def _check_scores(matches: fastvec.Matches, expected: np.ndarray, threshold: flo
 
 def _join(threshold: float, peers: list[str], trial: Trial) -> Iterator[Row]:
     rows = _rows(trial)
-    seconds, matches = timing.median(
-        partial(fastvec.nearest, rows, k=K, threshold=threshold), trial.runs
-    )
+    ours = partial(fastvec.nearest, rows, k=K, threshold=threshold)
     if not trial.baseline:
-        yield {"ms": seconds * 1e3}
+        yield {"ms": timing.median(ours, trial.runs)[0] * 1e3}
         return
     for peer in peers:
         multiply = import_module(peer.replace("-", "_")).sp_matmul_topn
         options = {"threshold": threshold or None, "sort": True, "n_threads": thread_count()}
         # A row finds itself first, so a peer is asked for one more.
-        peer_seconds, best = timing.once(partial(multiply, rows, rows.T.tocsr(), K + 1, **options))
+        theirs = partial(multiply, rows, rows.T.tocsr(), K + 1, **options)
+        row, matches, best = _race(ours, theirs, peer, trial)
         _check_scores(matches, _score_table(best.indptr, best.data, K + 1)[:, 1:], threshold)
-        yield _versus(seconds, peer, peer_seconds)
+        yield row
 
 
 def _group_names(trial: Trial) -> Iterator[Row]:
     """From text to groups. string_grouper chains its groups, so only their number is shown."""
     names = trial.documents
-    seconds, chosen = timing.median(
-        lambda: fastvec.deduplicate(_trigrams().fit_transform(names), THRESHOLD), trial.runs
-    )
-    row: Row = {"ms": seconds * 1e3, "groups": len(np.unique(chosen))}
-    if trial.baseline:
-        group = import_module("string_grouper").group_similar_strings
-        series = import_module("pandas").Series(names)
-        options = {"min_similarity": THRESHOLD, "number_of_processes": thread_count()}
-        peer_seconds, groups = timing.once(partial(group, series, **options))
-        row |= _versus(seconds, "string_grouper", peer_seconds)
-        row["baseline's groups"] = int(groups.iloc[:, 0].nunique())
-    yield row
+
+    def ours() -> np.ndarray:
+        return fastvec.deduplicate(_trigrams().fit_transform(names), THRESHOLD)
+
+    if not trial.baseline:
+        yield {"ms": timing.median(ours, trial.runs)[0] * 1e3}
+        return
+    group = import_module("string_grouper").group_similar_strings
+    series = import_module("pandas").Series(names)
+    theirs = partial(group, series, min_similarity=THRESHOLD, number_of_processes=thread_count())
+    row, chosen, groups = _race(ours, theirs, "string_grouper", trial)
+    yield row | {"groups": len(np.unique(chosen)), "baseline's groups": groups.iloc[:, 0].nunique()}
 
 
 def _queries(documents: list[str]) -> list[str]:
@@ -175,10 +188,10 @@ def _uneven(trial: Trial) -> Iterator[Row]:
 def _dense(trial: Trial) -> Iterator[Row]:
     vectors = np.random.default_rng(0).standard_normal((20_000 // trial.shrink, 128), np.float32)
     search = NearestNeighbors(n_neighbors=K, metric="cosine")
-    seconds, matches = timing.median(partial(fastvec.nearest, vectors, k=K), trial.runs)
-    peer_seconds, (distances, _) = timing.once(search.fit(vectors).kneighbors)
+    ours, theirs = partial(fastvec.nearest, vectors, k=K), search.fit(vectors).kneighbors
+    row, matches, (distances, _) = _race(ours, theirs, "scikit-learn", trial)
     _check_scores(matches, (1 - distances).clip(0))
-    yield _versus(seconds, "scikit-learn", peer_seconds)
+    yield row
 
 
 def _inspection(trial: Trial) -> Iterator[Row]:
