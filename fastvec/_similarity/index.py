@@ -19,9 +19,11 @@ from fastvec._similarity.prefixes import Prefixes, PrefixSearcher, count_columns
 from fastvec._similarity.rows import Members, Rows
 from fastvec._similarity.searcher import Request, Searcher
 from fastvec._similarity.surveying import Survey, is_narrow
+from fastvec._similarity.transpose import Multiplier, Transpose
 
 _COMMON = 24  # A term that one member in this many has is cheaper as a dense column.
 _LOWEST_CUT = 0.6  # For a lower threshold, a prefix is most of its row anyway.
+_MOST_TRANSPOSED = 1 << 15  # Members, whose float64 sums each thread must keep in its cache.
 _ENTRIES_PER_TASK = 1 << 15
 
 # Costs are in processor cycles, roughly, as is `Searcher.work`.
@@ -29,6 +31,7 @@ _SCORING_PER_ENTRY = 3
 _POSTING_PER_ENTRY = 30
 _POSTING_AT_LEAST = 300_000
 _PREFIX_PER_ENTRY = 60
+_PREFIX_AT_LEAST = 2_000_000
 _RANKING_PER_HIT = 1500  # With no threshold, for all the sums that are among the best for a while.
 _SAMPLED_QUERIES = 128
 
@@ -56,10 +59,16 @@ class Index:
             columns, places = np.unique(indices, return_inverse=True)
             self._columns = np.append(columns, np.iinfo(np.int32).max).astype(np.int32)
             rows = Rows(data, places.astype(np.int32), indptr, len(self._columns))
-        self._which = surveyed.distinct()
-        self._members = Members(rows, self._which, surveyed.norms, cosine)
-        if indices is not None:
+        self._enrol(rows, surveyed.distinct())
+
+    def _enrol(self, rows: Rows, which: Positions) -> None:
+        self._which, self._members = which, Members(rows, which, self.survey.norms, self.cosine)
+        if rows.arrays[1] is not None:
             self._frequencies = self._members.frequencies()
+
+    def keep_only(self, marks: NDArray[np.bool_]) -> None:
+        """Drop the members whose rows are not marked. Ranges and methods must be made anew."""
+        self._enrol(self._members.rows, self._which[marks[self._which]])
 
     def renumbered(self, queries: Rows) -> Rows:
         """Queries in the index's own columns, of which the last is for all that it lacks."""
@@ -100,8 +109,17 @@ class Index:
             return self.by_scoring_all()
         sample = queries[:: len(queries) // _SAMPLED_QUERIES + 1].copy()
         least = self.least_product(request, largest_norm)
-        cost = self._cost_of_postings(request, sample, least)
-        times = cost * len(queries) / (_PREFIX_PER_ENTRY * entries)
+        terms, sizes = self._terms(request.queries, sample)
+        share = 1.0 if request.ranges is None else np.diff(request.ranges[sample]).mean() / count
+        products = float(share * sizes.sum() / len(sample))
+        if count <= _MOST_TRANSPOSED and products <= _plain_products(terms, request.k, least):
+            return self.by_transpose()._replace(cost=500 + 60 * terms + 12 * products)
+        left = max(1 - least, 0) ** 2  # A threshold spares dense columns, and ranking.
+        adding = np.where(sizes > count / _COMMON, left * count / 10, 3.0 * sizes).sum()
+        scanning = min(share * count / 8, 4 * products)
+        ranking = left * _RANKING_PER_HIT * min(request.k, 10)
+        cost = float(share * adding / len(sample) + scanning + ranking + 100 * terms)
+        times = cost * len(queries) / (_PREFIX_PER_ENTRY * entries + _PREFIX_AT_LEAST)
         if any(
             entries <= longest * count and least >= lowest and times > enough
             for longest, lowest, enough in _PREFIX_TRIALS
@@ -119,11 +137,16 @@ class Index:
 
     def least_product(self, request: Request, largest_norm: float) -> float:
         """What scaled rows must reach to match, given the largest norm of any query."""
-        return request.floor * (1 if self.cosine else self._members.shrink / (largest_norm or 1))
+        floor = max(request.floor - 2e-45, 0)  # The least float32 may be rounded up from half.
+        return floor * (1 if self.cosine else self._members.shrink / (largest_norm or 1))
 
     def by_scoring_all(self) -> Method:
         cost = _SCORING_PER_ENTRY * self._members.entries
         return Method(partial(Searcher, self._members), cost)
+
+    def by_transpose(self) -> Method:
+        transpose = Transpose(self._members, self._frequencies)
+        return Method(partial(Multiplier, transpose), self._members.count + 2000)
 
     def by_blas(self) -> Method:
         scaled = scaled_members(self._members)
@@ -175,20 +198,19 @@ class Index:
         common = self._frequencies[self._frequencies > most]
         return most if len(common) <= room else int(np.partition(common, -room - 1)[-room - 1])
 
-    def _cost_of_postings(self, request: Request, sample: Positions, least: float) -> float:
-        _, indices, indptr = request.queries.arrays
+    def _terms(self, queries: Rows, sample: Positions) -> tuple[float, Positions]:
+        """The mean length of some queries, and how many members have each of their terms."""
+        _, indices, indptr = queries.arrays
         assert indices is not None
-        count = self._members.count
-        columns = np.concatenate([indices[indptr[row] : indptr[row + 1]] for row in sample])
-        sizes = self._frequencies[columns]
-        left = max(1 - least, 0) ** 2  # A threshold spares dense columns, and ranking.
-        adding = np.where(sizes > count / _COMMON, left * count / 10, 3.0 * sizes).sum() / len(
-            sample
-        )
-        scanning = min(count / 8, 4 * sizes.sum() / len(sample))
-        share = 1.0 if request.ranges is None else np.diff(request.ranges[sample]).mean() / count
-        ranking = left * _RANKING_PER_HIT * min(request.k, 10)
-        return float(share * (adding + scanning) + ranking + 100 * len(columns) / len(sample))
+        starts, stops = indptr[sample], indptr[sample + 1]
+        ends = (lengths := stops - starts).cumsum()
+        entries = np.arange(ends[-1]) + (stops - ends).repeat(lengths)
+        return len(entries) / len(sample), self._frequencies[indices[entries]]
+
+
+def _plain_products(terms: float, k: int, least: float) -> float:
+    """How many products cost as much as setting a query up for estimates, and scoring its hits."""
+    return 10 * terms + max(1 - least, 0) ** 4 * min(k, 100) * (90 + 3 * terms)
 
 
 def _rarity(frequencies: Positions) -> Positions:

@@ -21,6 +21,11 @@ MOST_ROWS = 2**31 - 2
 
 def checked_rows(*matrices: AnyMatrix) -> list[Rows]:
     """Matrices of one width, read in place where they can be. If one is sparse, all become so."""
+    if any(hasattr(matrix, "npartitions") for matrix in matrices):
+        raise TypeError(
+            "Expected a matrix in memory, but got a Dask collection. Call its compute() first, or "
+            "use fastvec.dask.nearest."
+        )
     tables = [as_table(matrix) for matrix in matrices]
     check_widths(tables)
     if (height := max(table.shape[0] for table in tables)) > MOST_ROWS:
@@ -135,5 +140,10 @@ def allowed_mask(allowed: ArrayLike, height: int) -> NDArray[np.bool_]:
                 raise ValueError(
                     f"allowed holds the position {position}, but there are {height:,} documents."
                 )
+        if len(given) == height > 2 and given.max() <= 1:
+            raise ValueError(
+                "allowed has a 0 or 1 for each document, and whole numbers are taken as positions. "
+                "For a mask, pass allowed.astype(bool)."
+            )
         mask[given] = True
     return mask

@@ -3,8 +3,9 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from operator import itemgetter
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +22,15 @@ from fastvec._similarity.matches import Matches
 from fastvec._similarity.representatives import settle
 from fastvec._similarity.rows import Rows
 from fastvec._similarity.searcher import Request, Searcher
-from fastvec._similarity.surveying import survey
+from fastvec._similarity.surveying import Survey, survey
 
-_CYCLES_PER_TASK = 8e6
+_FEWEST_CYCLES_PER_TASK, _MOST_CYCLES_PER_TASK = 1e6, 8e6
 _MOST_QUERIES_PER_TASK = 2048
 _BYTES_PER_MATCH = 32  # In the result, and in the hits that it is made from.
 _MATCHES_THAT_FIT_ANYWHERE = 1 << 22
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _SPARE_HITS = 6  # For a row being de-duplicated, as its best hits may yet join other rows.
+_SEARCHING_PER_INDEXING = 3  # In time, before an index is worth making again.
 
 
 class Hits(NamedTuple):
@@ -86,7 +89,7 @@ class Collector:
                 self._add(hits)
             return task.stop - task.start
 
-        done = pool.map(work, _tasks(len(queries), method))
+        done = pool.map(work, _tasks(pool, len(queries), method, _MOST_QUERIES_PER_TASK))
         for _ in with_progress(done, total=len(queries), count=int, unit="rows"):
             pass
 
@@ -116,9 +119,7 @@ def check_room(matches: int) -> None:
         return
     size = matches * _BYTES_PER_MATCH
     try:
-        if hasattr(os, "sysconf") and size > os.sysconf("SC_PHYS_PAGES") * os.sysconf(
-            "SC_PAGESIZE"
-        ):
+        if any(size > limit for limit in _memory_limits()):
             raise MemoryError
         np.empty(size, np.uint8)  # No page is touched.
     except (MemoryError, ValueError):
@@ -128,66 +129,111 @@ def check_room(matches: int) -> None:
         ) from None
 
 
-def representatives(rows: Rows, threshold: float, groups: Positions | None) -> NDArray[np.int64]:
-    """For each row, the most similar earlier row that was kept, or else itself.
+def _memory_limits() -> Iterator[int]:
+    """The bytes of the machine and of a container. Past either, a process is killed unwarned."""
+    if hasattr(os, "sysconf"):
+        yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # With no limit it says "max".
+            yield int(Path(path).read_bytes())
 
-    Threads search ahead among the earlier rows that are still standing. This thread follows in
-    order, and joins each row to its best hit that has proved to be kept.
-    """
-    chosen, standing = np.arange(rows.height, dtype=np.int64), np.ones(rows.height, bool)
-    settled = np.zeros(rows.height, bool)
+
+def representatives(rows: Rows, threshold: float, groups: Positions | None) -> NDArray[np.int64]:
+    """For each row, the most similar earlier row that was kept, or else itself."""
     with _own_blas_threads(rows), ThreadPool() as pool:
-        surveyed = survey(pool, rows, groups)
-        index, queries = Index(surveyed, cosine=True), surveyed.in_order(standing)
-        floor, ranges = least_score(threshold, rows, rows), index.ranges(groups, earlier=True)
-        request = Request(index.renumbered(rows), _SPARE_HITS, floor, ranges, standing)
+        job = _Deduplication(survey(pool, rows, groups), least_score(threshold, rows, rows))
+        for _ in with_progress(job.run(pool), total=len(job.queries), count=int, unit="rows"):
+            pass
+    return job.chosen
+
+
+class _Deduplication:
+    """Threads search ahead among the earlier rows that are still standing.
+
+    The calling thread follows in order, and joins each row to its best hit that has proved to be
+    kept. Rows that have joined others still slow every search, so when they are most of the earlier
+    rows, the index is made again without them.
+    """
+
+    def __init__(self, surveyed: Survey, floor: float) -> None:
+        height = surveyed.rows.height
+        self.chosen = np.arange(height, dtype=np.int64)
+        self._standing, self._settled = np.ones(height, bool), np.zeros(height, bool)
+        self.queries = surveyed.in_order(self._standing)
+        self._survey, self._floor = surveyed, floor
+        self._done = 0  # Queries that are settled.
+
+    def run(self, pool: ThreadPool) -> Iterator[int]:
+        """Settle every query, and yield how many as it goes."""
+        index = Index(self._survey, cosine=True)
+        rows = index.renumbered(self._survey.rows)
+        while self._done < len(self.queries):
+            if self._done:
+                index.keep_only(self._standing)
+            yield from self._run_until_stale(pool, index, rows)
+
+    def _run_until_stale(self, pool: ThreadPool, index: Index, rows: Rows) -> Iterator[int]:
+        began, queries = perf_counter(), self.queries[self._done :]
+        ranges = index.ranges(self._survey.groups, earlier=True)
+        request = Request(rows, _SPARE_HITS, self._floor, ranges, self._standing)
         method = index.choose(pool, request, queries, 1)
         searchers = PerThread(method.make_searcher)
+        due = perf_counter() + _SEARCHING_PER_INDEXING * (perf_counter() - began)
+        # Where rows fall fast, those that are searched ahead mostly find each other, in vain.
+        most = _MOST_QUERIES_PER_TASK // (16 if self._done else 1)
+        # Of the earlier members, how many more have fallen than stand.
+        excess = -np.count_nonzero(self._standing[self._members(self.queries[: self._done])])
 
         def tasks() -> Iterator[tuple[Positions, int]]:
-            for task in _tasks(len(queries), method):
-                firsts = surveyed.first_copy[queries[task]]
-                known = settled[firsts] & standing[firsts]  # A copy of a kept row joins it.
-                chosen[queries[task][known]] = firsts[known]
+            for task in _tasks(pool, len(queries), method, most):
+                firsts = self._survey.first_copy[queries[task]]
+                known = self._settled[firsts] & self._standing[firsts]
+                self.chosen[queries[task][known]] = firsts[known]  # A copy of a kept row joins it.
                 yield queries[task][~known], len(known)
+                if excess > 0 and perf_counter() >= due:
+                    return
 
         def work(task: tuple[Positions, int]) -> tuple[list[Hits], int]:
             return list(_search(searchers.get(), request, task[0])), task[1]
 
-        def join_to_kept(hits: Hits) -> None:
-            waiting, counts, others = hits[:3]
-            marks = standing.view(np.uint8)
-            while True:
-                done, used = settle(waiting, counts, others, _SPARE_HITS, chosen, marks)
-                if done == len(waiting):
-                    break
-                join_to_kept(next(_search(searchers.get(), request, waiting[done : done + 1])))
-                waiting, counts = waiting[done + 1 :], counts[done + 1 :]
-                others = others[used + _SPARE_HITS :]
-            settled[hits.queries] = True
-
-        results = pool.map(work, tasks())
-        for found, _ in with_progress(
-            results, total=len(queries), count=itemgetter(1), unit="rows"
-        ):
+        for found, count in pool.map(work, tasks()):
             for hits in found:
-                join_to_kept(hits)
-    return chosen
+                self._join_to_kept(hits, searchers.get(), request)
+                members = self._members(hits.queries)
+                excess += len(members) - 2 * np.count_nonzero(self._standing[members])
+            self._done += count
+            yield count
+
+    def _members(self, rows: Positions) -> Positions:
+        return rows[self._survey.first_copy[rows] == rows]
+
+    def _join_to_kept(self, hits: Hits, searcher: Searcher, request: Request) -> None:
+        waiting, counts, others = hits[:3]
+        marks = self._standing.view(np.uint8)
+        while True:
+            done, used = settle(waiting, counts, others, _SPARE_HITS, self.chosen, marks)
+            if done == len(waiting):
+                break
+            again = next(_search(searcher, request, waiting[done : done + 1]))
+            self._join_to_kept(again, searcher, request)
+            waiting, counts = waiting[done + 1 :], counts[done + 1 :]
+            others = others[used + _SPARE_HITS :]
+        self._settled[hits.queries] = True
 
 
 def _search(searcher: Searcher, request: Request, queries: Positions) -> Iterator[Hits]:
     while len(queries):
-        with _own_blas_threads(
-            request.queries
-        ):  # Some BLAS libraries have a limit for each thread.
+        # Some BLAS libraries have a limit for each thread.
+        with _own_blas_threads(request.queries):
             counts, others, scores = searcher.search(request, queries)
         yield Hits(queries[: len(counts)], counts, others, scores)
         queries = queries[len(counts) :]
 
 
-def _tasks(queries: int, method: Method) -> list[slice]:
-    size = int(_CYCLES_PER_TASK / (method.cost + 1)) + 1
-    return even_slices(queries, min(size, _MOST_QUERIES_PER_TASK))
+def _tasks(pool: ThreadPool, queries: int, method: Method, most: int) -> list[slice]:
+    cycles = max(queries * method.cost / (2 * pool.size), _FEWEST_CYCLES_PER_TASK)
+    size = int(min(cycles, _MOST_CYCLES_PER_TASK) / (method.cost + 1)) + 1
+    return even_slices(queries, min(size, most))
 
 
 def _own_blas_threads(rows: Rows) -> AbstractContextManager[None]:

@@ -15,7 +15,7 @@ from libc.string cimport memset
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._runtime.memory cimport Buffer, address
 from fastvec._runtime.simd cimport SIFT_RUN, prefetch, vector
-from fastvec._similarity.rows cimport Member, Members, weight_at
+from fastvec._similarity.rows cimport Member, Members, first_from, weight_at
 from fastvec._similarity.searcher cimport Searcher
 from fastvec._similarity.top_k cimport Best
 
@@ -171,6 +171,7 @@ cdef class Accumulator(Searcher):
 
     # A scaled score times `unit` is at most `above` over its sum, and at most `below` under it.
     cdef double unit, above, below
+    cdef double margin  # A sum that is this far under another has a lower score.
     cdef int32_t cut  # The least sum that is worth a place on the shortlist.
 
     cdef Best highest  # Of the sums.
@@ -188,6 +189,7 @@ cdef class Accumulator(Searcher):
         self.open_terms()
         if FULL_SUM + self.above + self.below > 32000:  # Tens of thousands of terms.
             return Searcher.find(self)
+        self.margin = min(self.above + self.below + 2 + self.grain() * self.unit, 65536)
         self.highest.reset(self.request.k, -32767)
         self.cut = -32767
         self.raise_cut()
@@ -355,7 +357,7 @@ cdef class Accumulator(Searcher):
         self.listed += 1
         if total > self.highest.floor and self.highest.k < self.members.count:
             self.highest.offer(total, position)
-            self.cut = max(self.cut, <int32_t>(self.highest.floor - self.above - self.below - 2))
+            self.cut = max(self.cut, <int32_t>(self.highest.floor - self.margin))
         if self.listed == SHORTLIST:
             self.score_shortlist()
         return 0
@@ -387,15 +389,3 @@ cdef class Accumulator(Searcher):
 
 cdef inline Py_ssize_t whole_runs(Py_ssize_t size) noexcept nogil:
     return (size + SIFT_RUN - 1) // SIFT_RUN * SIFT_RUN
-
-
-cdef inline int64_t first_from(
-    const int32_t* values, int64_t start, int64_t stop, Py_ssize_t least
-) noexcept nogil:
-    """The first place from `start` up to `stop` whose value is at least `least`."""
-    cdef int64_t half, size = stop - start
-    while size > 1:
-        half = size >> 1
-        start += half & -<int64_t>(values[start + half - 1] < least)
-        size -= half
-    return start + (size > 0 and values[start] < least)

@@ -36,3 +36,15 @@ cdef class Members:
 
 cdef inline double weight_at(Rows rows, int64_t entry) noexcept nogil:
     return (<const float*>rows.data)[entry] if rows.is_single else (<const double*>rows.data)[entry]
+
+
+cdef inline int64_t first_from(
+    const int32_t* values, int64_t start, int64_t stop, Py_ssize_t least
+) noexcept nogil:
+    """The first place from `start` up to `stop` whose value is at least `least`."""
+    cdef int64_t half, size = stop - start
+    while size > 1:
+        half = size >> 1
+        start += half & -<int64_t>(values[start + half - 1] < least)
+        size -= half
+    return start + (size > 0 and values[start] < least)

@@ -56,9 +56,11 @@ cdef class Searcher:
     cdef int spread(self) except -1 nogil
     cdef int find(self) except -1 nogil
     cdef double needed(self, Best best) noexcept nogil
+    cdef double grain(self) noexcept nogil
     cdef bint admits(self, Py_ssize_t position) noexcept nogil
     cdef double product(self, int64_t start, Py_ssize_t length) noexcept nogil
     cdef int consider(self, Best best, Py_ssize_t position) except -1 nogil
+    cdef int offer(self, Best best, Py_ssize_t position, double product) except -1 nogil
     cdef void fetch(self, Py_ssize_t position) noexcept nogil
     cdef int spend(self, int64_t cycles) except -1 nogil
     cdef int keep(self, Best best) except -1 nogil

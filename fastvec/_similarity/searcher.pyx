@@ -135,6 +135,11 @@ cdef class Searcher:
         cdef double floor = best.floor * (1 - 1e-6) - (SMALLEST_FLOAT if self.is_single else 0)
         return max(floor if self.members.cosine else floor * self.members.shrink * self.scale, 0)
 
+    cdef double grain(self) noexcept nogil:
+        """Scaled products that differ by less than this may round to one score, however small."""
+        cdef double step = SMALLEST_FLOAT if self.is_single else 0
+        return step if self.members.cosine else step * self.members.shrink * self.scale
+
     cdef bint admits(self, Py_ssize_t position) noexcept nogil:
         """Whether the member, or a copy of it, is allowed."""
         if not self.request.allowed:
@@ -153,9 +158,15 @@ cdef class Searcher:
         return sparse_product(self, columns, <const double*>data + start, length)
 
     cdef int consider(self, Best best, Py_ssize_t position) except -1 nogil:
-        """Score a member that `admits` let in, and offer it and its copies to `best`."""
+        """Score a member that `admits` let in, and `offer` it."""
         cdef Member member = self.members.at[position]
-        cdef double score = self.product(member.start, member.length)
+        Searcher.offer(self, best, position, self.product(member.start, member.length))
+        return self.spend(150 + 4 * <int64_t>member.length)
+
+    cdef int offer(self, Best best, Py_ssize_t position, double product) except -1 nogil:
+        """Offer a member and its copies to `best`, given its product with the query."""
+        cdef Member member = self.members.at[position]
+        cdef double score = product
         cdef int32_t row = member.row
         if self.members.cosine:
             score *= self.scale * member.scale
@@ -171,7 +182,7 @@ cdef class Searcher:
                     if not best.offer(score, row):
                         break
                 row = self.request.next_copy[row]
-        return self.spend(150 + 4 * <int64_t>member.length)
+        return 0
 
     cdef void fetch(self, Py_ssize_t position) noexcept nogil:
         """Start to bring a member's entries into the cache."""

@@ -62,7 +62,8 @@ def test_matches_are_those_of_multiplying_every_pair(method, weights):
 
 
 @pytest.mark.parametrize("weights", WEIGHTS)
-def test_a_row_joins_the_closest_earlier_row_that_was_kept(method, weights):
+def test_a_row_joins_the_closest_earlier_row_that_was_kept(method, weights, monkeypatch):
+    monkeypatch.setattr("fastvec._similarity.joins._SEARCHING_PER_INDEXING", 0)
     for seed in range(8):
         random, make = random_case(seed, weights)
         rows = make(random.choice([np.float32, np.float64]))
@@ -170,6 +171,14 @@ def test_a_threshold_of_one_finds_rows_of_one_direction_and_they_score_one(metho
     assert (found.score == 1).all()
 
 
+@pytest.mark.parametrize("threshold", [0, 1.4e-45])
+@pytest.mark.parametrize("size", [1e-22, 2.7e-23])
+def test_products_that_float32_barely_holds_tie_as_they_are_rounded(method, size, threshold):
+    rows = sp.csr_array(np.linspace(size, 1.1 * size, 80, dtype=np.float32)[:, None])
+    options = {"k": 3, "metric": "dot", "threshold": threshold}
+    assert_same(nearest(method(rows), **options), true_matches(rows, **options))
+
+
 def test_cosines_agree_with_scikit_learn():
     rows = awkward_rows(np.random.default_rng(0), 80, 30, 5, "signed", np.float64)
     expected = cosine_similarity(rows, rows).clip(0)
@@ -191,10 +200,36 @@ def test_matches_that_cannot_fit_are_refused_with_advice():
         nearest(sp.csr_array(np.ones((1_000_000, 1))), k=None, threshold=0.5)
 
 
+def test_matches_past_the_limit_of_a_container_are_refused(monkeypatch, tmp_path):
+    limits = [tmp_path / name for name in ("missing", "unlimited", "limited")]
+    limits[1].write_bytes(b"max\n")
+    limits[2].write_bytes(b"100000000\n")
+    monkeypatch.setattr("fastvec._similarity.joins._CONTAINER_LIMITS", limits)
+    with pytest.raises(MemoryError, match="8,997,000 matches"):
+        nearest(np.ones((3000, 1)), k=None, threshold=0.5)
+
+
 def test_duplicates_never_chain(method):
     angles = np.arange(300) * 0.005
     rows = sp.csr_array(np.column_stack([np.cos(angles), np.sin(angles)]))
     assert (deduplicate(method(rows), np.cos(0.0975)) == np.arange(300) // 20 * 20).all()
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(900) % 3])
+def test_rows_that_have_joined_others_leave_the_index(method, groups, monkeypatch):
+    random, sizes, keep_only = np.random.default_rng(0), [], Index.keep_only
+
+    def recorded(index, marks):
+        sizes.append(marks.sum())
+        keep_only(index, marks)
+
+    monkeypatch.setattr(Index, "keep_only", recorded)
+    monkeypatch.setattr("fastvec._similarity.joins._SEARCHING_PER_INDEXING", 0)
+    rows = sp.csr_array(random.integers(0, 4, (900, 6)).astype(float))
+    with config_context(num_threads=2):
+        found = deduplicate(method(rows), 0.9, groups=groups)
+    np.testing.assert_array_equal(found, true_representatives(rows, 0.9, groups))
+    assert min(sizes) < 700
 
 
 def test_a_copy_of_a_duplicate_may_join_a_closer_row_that_came_between(method):

@@ -150,3 +150,10 @@ def test_only_a_vectorizer_of_documents_is_taken(vectorizer):
 def test_a_bad_filter_is_refused(allowed, error, message):
     with pytest.raises(error, match=message):
         SearchIndex().fit(["green tea", "coffee"]).search("tea", allowed=allowed)
+
+
+def test_a_mask_of_zeros_and_ones_is_not_taken_for_positions():
+    index = SearchIndex().fit(["green tea", "black tea", "white tea"])
+    with pytest.raises(ValueError, match=r"astype\(bool\)"):
+        index.search("tea", allowed=[0, 0, 1])
+    assert index.search("tea", allowed=[0, 1]).other.tolist() == [0, 1]

@@ -129,3 +129,9 @@ def test_products_past_float32_are_refused_but_their_cosines_are_not():
     assert nearest(rows).score.tolist() == [1, 1]
     with pytest.raises(ValueError, match="Convert them to float64"):
         nearest(rows, metric="dot")
+
+
+def test_a_dask_array_is_sent_to_the_function_that_takes_it():
+    blocks = pytest.importorskip("dask.array").ones((4, 2))
+    with pytest.raises(TypeError, match=r"fastvec\.dask\.nearest"):
+        nearest(np.ones((1, 2)), blocks)
