@@ -39,7 +39,7 @@ class DelimitedTable(TextTable):
         options = self._options
         self._csv, self._quote = self._import("pyarrow.csv"), options.quote or '"'
         self._trials: dict[str, tuple[int, _Block]] = {}  # Rows and last block, by quoting.
-        self._has_escape = False
+        self._has_escape = self._spans_lines = False  # In any trial.
         for size in (HEAD_BYTES, 1 << 22, MOST_QUOTED_BYTES):
             self._head = self._read_head(size)
             if not is_too_short(self._head, options):
@@ -63,15 +63,20 @@ class DelimitedTable(TextTable):
         """Every row. The quoting is settled at the first block where it matters."""
         quoting = self._options.quoting
         for block in self._cut(quoting or "standard", self._first_line):
-            scan = block.scan
-            if not quoting and (
-                block.fault_line or scan.has_escape or (scan.opened >= 0 and self._fits("none"))
-            ):
+            if not quoting and self._depends_on_quoting(block):
                 quoting = self._settle_quoting()
             if quoting not in (None, block.quoting):
                 yield from self._cut(quoting, block.first_line)
                 return
             yield block
+
+    def _depends_on_quoting(self, block: _Block) -> bool:
+        scan = block.scan
+        if block.fault_line or scan.has_escape:
+            return True
+        # A cell of several lines most often rules out "none" at once, which saves a pass.
+        is_quoted = self._may_be_unquoted and scan.opened >= 0
+        return is_quoted and (not scan.spans_lines or self._fits("none"))
 
     def _fits(self, quoting: str) -> bool:
         """Whether the whole file is valid under `quoting`. Most wrong ones fail at once."""
@@ -82,15 +87,19 @@ class DelimitedTable(TextTable):
             for block in self._cut(quoting, self._first_line):
                 rows += block.scan.rows
                 self._has_escape |= block.scan.has_escape
+                self._spans_lines |= block.scan.spans_lines
             self._trials[quoting] = rows, block
         return not self._trials[quoting][1].fault_line
 
     def _settle_quoting(self) -> str:
         """The first valid quoting. Unless commas or semicolons vouch for it, all must agree."""
-        quotings = ["standard"] if self._fits("standard") else []
+        is_standard = self._fits("standard")
         # In one column, a line that ends in a backslash would always make a second reading.
-        is_rival = self._has_escape and self._may_be_unquoted and len(self.names) > 1
-        quotings += filter(self._fits, ["backslash"] * (is_rival or not quotings) + ["none"])
+        rivals = {"backslash": self._has_escape and len(self.names) > 1, "none": self._spans_lines}
+        quotings = ["standard"] if is_standard else []
+        for quoting, may_differ in rivals.items():
+            if (not is_standard or (may_differ and self._may_be_unquoted)) and self._fits(quoting):
+                quotings.append(quoting)
         if not quotings:  # The reading that gets furthest shows the real fault.
             blocks = (self._trials[q][1] for q in _SIGNS if q in self._trials)
             raise self._fault(max(blocks, key=lambda block: block.fault_line))

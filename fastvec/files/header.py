@@ -51,7 +51,7 @@ class Record(NamedTuple):
 
     @property
     def is_usual_name(self) -> bool:
-        """Whether its one filled cell is like "text", "Review Text", "reviewText" or "clean_text"."""
+        """Whether its one filled cell is like "Review Text", "reviewText" or "clean_text"."""
         name = folded(re.sub("(?<=[a-z])(?=[A-Z])", "_", "".join(self.cells)))
         words = name.split() if " " in name else name.split("_")[-1:]
         return self.filled == 1 and _USUAL_NAMES.issuperset(words)

@@ -9,6 +9,7 @@ class QuoteScan:
     wrong_width: int
     is_broken: bool
     has_escape: bool
+    spans_lines: bool
     def __init__(
         self, data: bytearray, width: int, delimiter: int, quote: int, backslashes: bool
     ) -> None: ...

@@ -30,6 +30,7 @@ cdef class QuoteScan:
     cdef readonly Py_ssize_t wrong_width  # That of the row after them, if it is the fault.
     cdef readonly bint is_broken  # Whether that row is a fault, and not just unfinished.
     cdef readonly bint has_escape  # Whether a backslash stands before what it could escape.
+    cdef readonly bint spans_lines  # Whether a quoted cell holds an LF.
     cdef Py_ssize_t width
     cdef uint8_t delimiter, quote  # A quote of 0 means none.
     cdef bint backslashes
@@ -66,6 +67,7 @@ cdef class QuoteScan:
                     next_end = find(data, start, size, LF)
                 stop = min(stop, next_end)
                 cells += count(data + start, stop - start, self.delimiter)
+            self.spans_lines |= next_end < stop
             if stop == size:
                 return complete
             memcpy(out + used, data + start, stop + 1 - start)
