@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t
 
 from fastvec._runtime.memory cimport Buffer
+from fastvec._terms.row_counts cimport RowCollector
 from fastvec._terms.spans cimport Span, Spans, SpanSink
 from fastvec._terms.table cimport TermTable
 
@@ -29,11 +30,24 @@ cdef class StemCache:
     cdef cython.pymutex lock
     cdef StemTable table, snapshot
     cdef Py_ssize_t stemmed, next_snapshot
+    cdef object identity  # Stands for the cache without keeping it alive.
+
+
+@cython.final
+cdef class StemIds:
+    cdef RowCollector collector
+    cdef object identity  # That of the cache whose words these are.
+    cdef Buffer known, terms, places, ends, words, word_ids, stem_ids
+    cdef uint32_t size
+
+    cdef int take(self, StemFilter stems, const Spans* batch) except -1 nogil
+    cdef uint32_t* extend(self, Py_ssize_t words) except NULL nogil
 
 
 @cython.final
 cdef class StemFilter(SpanSink):
     cdef SpanSink sink
+    cdef StemIds stem_ids
     cdef StemCache cache
     cdef StemTable snapshot
     cdef object stem

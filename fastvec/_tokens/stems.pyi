@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import final
 
+from fastvec._terms.row_counts import RowCollector
 from fastvec._terms.spans import SpanSink
 
 @final
@@ -11,6 +12,10 @@ class StemCache:
     def __init__(self) -> None: ...
     @property
     def is_full(self) -> bool: ...
+
+@final
+class StemIds:
+    def __init__(self, collector: RowCollector) -> None: ...
 
 @final
 class StemFilter(SpanSink):

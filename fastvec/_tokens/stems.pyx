@@ -7,10 +7,10 @@ The others are looked up under the lock, and those that are new are stemmed outs
 cimport cython
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uintptr_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fastvec._runtime.simd cimport prefetch, unlikely
-from fastvec._terms.spans cimport MAX_TEXT, MISSING, TEXT_PADDING, gap
+from fastvec._terms.spans cimport MAX_TEXT, MISSING, TEXT_PADDING, document_end, gap
 
 import numpy as np
 
@@ -19,6 +19,9 @@ cdef enum:
     MOST_TEXT = 1 << 23
     FIRST_SNAPSHOT = 1 << 10  # Words. Each later one has half as many again.
     SHORT = 32
+    MOST_IDS = 1 << 17  # Words whose stem's id a thread remembers. The common ones come first.
+    LONG_BATCH = 256  # Tokens. For one short document, remembering ids does not pay.
+    BIAS = 2  # Added to a remembered id, so that neither it nor MISSING is 0.
 
 
 @cython.final
@@ -56,6 +59,7 @@ cdef class StemCache:
 
     def __cinit__(self):
         self.table, self.next_snapshot = StemTable(), FIRST_SNAPSHOT
+        self.identity = object()
 
     @property
     def is_full(self):
@@ -74,6 +78,56 @@ cdef class StemCache:
 
 
 @cython.final
+cdef class StemIds:
+    """One thread's short cut from a word to the id that a collector gives its stem.
+
+    A word that it has met takes one lookup, in place of two and a copy.
+    """
+
+    def __init__(self, RowCollector collector not None):
+        self.collector, self.known = collector, Buffer()
+        self.terms, self.places, self.ends = Buffer(), Buffer(), Buffer()
+        self.words, self.word_ids, self.stem_ids = Buffer(), Buffer(), Buffer()
+
+    cdef int take(self, StemFilter stems, const Spans* batch) except -1 nogil:
+        cdef uint32_t* known = self.extend(stems.snapshot.size)
+        cdef uint32_t* word_ids = <uint32_t*>self.word_ids.reserve(4 * batch.count)
+        cdef uint32_t* stem_ids = <uint32_t*>self.stem_ids.reserve(4 * batch.count)
+        cdef uint32_t* terms = <uint32_t*>self.terms.reserve(4 * batch.count)
+        cdef uint32_t* places = <uint32_t*>self.places.reserve(4 * batch.count)
+        cdef Span* words = <Span*>self.words.reserve(batch.count * sizeof(Span))
+        cdef Py_ssize_t* ends = <Py_ssize_t*>self.ends.reserve(8 * (batch.documents + 1))
+        cdef uint32_t size = self.size
+        cdef Py_ssize_t document, i, first = 0, count = 0
+        cdef Spans others = batch[0], stemmed
+        stems.snapshot.words.number(batch, word_ids, False)
+        for i in range(batch.count):
+            terms[i] = known[min(word_ids[i], size)] - BIAS
+        for document in range(batch.documents + 1):  # An error in numbering names the document.
+            for i in range(first, document_end(batch, document)):
+                places[count] = i
+                count += terms[i] == <uint32_t>-BIAS
+            first, ends[document] = document_end(batch, document), count
+        for i in range(count):
+            words[i] = batch.spans[places[i]]
+        others.spans, others.count, others.ends = words, count, ends
+        stems.stem_batch(&others, &stemmed)
+        self.collector.numbering.number(&stemmed, stem_ids)
+        for i in range(count):
+            terms[places[i]] = stem_ids[i]
+            known[min(word_ids[places[i]], size)] = stem_ids[i] + BIAS
+        return self.collector.take_ids(batch, terms)
+
+    cdef uint32_t* extend(self, Py_ssize_t words) except NULL nogil:
+        """The remembered ids, by word. One more, which is 0, serves all other words."""
+        cdef uint32_t size = max(self.size, min(words, MOST_IDS - 1))
+        cdef uint32_t* known = <uint32_t*>self.known.reserve(4 * (size + 1), 4 * self.size)
+        memset(known + self.size, 0, 4 * (size + 1 - self.size))
+        self.size = size
+        return known
+
+
+@cython.final
 cdef class StemFilter(SpanSink):
     """`stem` takes a list of words, and may give None to leave them for later.
 
@@ -84,6 +138,7 @@ cdef class StemFilter(SpanSink):
         self.stem, self.sink = stem, sink
         self.ids, self.places, self.words = Buffer(), Buffer(), Buffer()
         self.spans, self.text = Buffer(), Buffer()
+        self.stem_ids = StemIds(sink) if isinstance(sink, RowCollector) else None
         cdef uintptr_t addresses[4]
         if library:
             addresses[:] = library[1:]
@@ -98,12 +153,17 @@ cdef class StemFilter(SpanSink):
     def use(self, StemCache cache):
         """Name the cache for what is fed next, or let go of it."""
         self.cache, self.snapshot = cache, None
-        if cache is not None:
-            with cache.lock:
-                self.snapshot = cache.snapshot
+        if cache is None:
+            return
+        with cache.lock:
+            self.snapshot = cache.snapshot
+        if self.stem_ids is not None and self.stem_ids.identity is not cache.identity:
+            self.stem_ids.identity, self.stem_ids.size = cache.identity, 0
 
     cdef int take(self, const Spans* batch) except -1 nogil:
         cdef Spans out
+        if batch.count >= LONG_BATCH and self.stem_ids is not None and self.snapshot is not None:
+            return self.stem_ids.take(self, batch)
         self.stem_batch(batch, &out)
         return self.sink.take(&out)
 
