@@ -73,13 +73,7 @@ cdef class CharacterTable:
             if position == source.length:
                 break
             stop = min(position + (RUN if copied > RUN else LONG_RUN), source.length)
-            # A constant width lets the compiler make a loop for each.
-            if source.width == 2:
-                position = by_table(self, Text(source.data, source.length, 2), position, stop, out)
-            elif source.width == UTF8:
-                position = by_table(self, Text(source.data, source.length, 0), position, stop, out)
-            else:
-                position = by_table(self, source[0], position, stop, out)
+            position = by_table(self, source, position, stop, out)
             poll_at(turns, 64)
             turns += 1
         return position
@@ -139,49 +133,75 @@ cdef uint64_t make_entry(
 
 
 cdef inline Py_ssize_t by_table(
-    CharacterTable characters, Text source, Py_ssize_t position, Py_ssize_t stop, Folded* out
+    CharacterTable characters, const Text* source, Py_ssize_t position, Py_ssize_t stop, Folded* out
 ) except -2 nogil:
-    cdef Py_ssize_t start, length = out.length
     cdef const uint64_t* entries = characters.entries
+    while 0 <= position < stop:
+        # A constant width lets the compiler make a loop for each.
+        if source.width == 2:
+            position = fold_plain(entries, Text(source.data, source.length, 2), position, stop, out)
+        elif source.width == UTF8:
+            position = fold_plain(entries, Text(source.data, source.length, 0), position, stop, out)
+        else:
+            position = fold_plain(entries, source[0], position, stop, out)
+        if position < stop:
+            position = fold_one(characters, source[0], position, out)
+    return position
+
+
+cdef inline Py_ssize_t fold_plain(
+    const uint64_t* entries, Text source, Py_ssize_t position, Py_ssize_t stop, Folded* out
+) noexcept nogil:
+    """Fold up to the first character that needs more than its entry, and return its position."""
+    cdef Py_ssize_t after = position, length = out.length
     cdef uint8_t* text = out.text
     cdef uint8_t* classes = out.classes
     cdef uint64_t entry, seen = 0
-    cdef uint32_t kinds
     cdef int32_t code
     while position < stop:
-        start = position
-        code = next_character(&source, &position)
-        if unlikely(code == INVALID):
-            return INVALID
-        entry = entries[code]
+        code = next_character(&source, &after)
+        entry = 0 if code == INVALID else entries[code]
         if unlikely(not entry >> FLAGS_SHIFT & PLAIN):
-            out.surrogates |= is_surrogate(code)
-            if code == CAPITAL_SIGMA and characters.lowercase:
-                if cased_before(characters, source, start):
-                    if not cased_after(characters, source, position):
-                        code = FINAL_SIGMA
-            entry = entry_of(characters, code)
-            if entry >> FLAGS_SHIFT & POOLED:
-                length += copy_pooled(characters, entry, text + length, classes + length)
-                seen |= 0x80
-                continue
-        kinds = <uint8_t>(entry >> CLASS_SHIFT) * 0x01010101U
-        memcpy(text + length, &entry, 4)
-        memcpy(classes + length, &kinds, 4)
-        length += <uint8_t>(entry >> LENGTH_SHIFT)
+            break
+        length += write_entry(entry, text + length, classes + length)
         seen |= entry
+        position = after
     out.length = length
     out.beyond_ascii |= seen & 0x80808080U != 0
     return position
 
 
-cdef uint8_t copy_pooled(
-    CharacterTable characters, uint64_t entry, uint8_t* text, uint8_t* classes
-) noexcept nogil:
+cdef Py_ssize_t fold_one(
+    CharacterTable characters, Text source, Py_ssize_t start, Folded* out
+) except -2 nogil:
+    """Fold any character. Returns the position after it, or INVALID."""
+    cdef Py_ssize_t position = start
+    cdef int32_t code = next_character(&source, &position)
+    if code == INVALID:
+        return INVALID
+    out.surrogates |= is_surrogate(code)
+    if code == CAPITAL_SIGMA and characters.lowercase and cased_before(characters, source, start):
+        if not cased_after(characters, source, position):
+            code = FINAL_SIGMA
+    cdef uint64_t entry = entry_of(characters, code)
     cdef uint8_t length = <uint8_t>(entry >> LENGTH_SHIFT)
-    memcpy(text, characters.pool + <uint32_t>entry, length)
-    memcpy(classes, characters.pool + <uint32_t>entry + length, length)
-    return length
+    if entry >> FLAGS_SHIFT & POOLED:
+        memcpy(out.text + out.length, characters.pool + <uint32_t>entry, length)
+        memcpy(out.classes + out.length, characters.pool + <uint32_t>entry + length, length)
+        out.beyond_ascii = True
+    else:
+        write_entry(entry, out.text + out.length, out.classes + out.length)
+        out.beyond_ascii |= entry & 0x80808080U != 0
+    out.length += length
+    return position
+
+
+cdef inline uint8_t write_entry(uint64_t entry, uint8_t* text, uint8_t* classes) noexcept nogil:
+    """Write four bytes to each, and return how many of them count."""
+    cdef uint32_t kinds = <uint8_t>(entry >> CLASS_SHIFT) * 0x01010101U
+    memcpy(text, &entry, 4)
+    memcpy(classes, &kinds, 4)
+    return <uint8_t>(entry >> LENGTH_SHIFT)
 
 
 # A sigma is final if, case-ignorable characters aside, a cased one precedes and none follows.
