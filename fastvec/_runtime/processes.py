@@ -1,6 +1,7 @@
 """Runs a Python function over many items in joblib's worker processes."""
 
 import hashlib
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -26,6 +27,8 @@ _READ_AHEAD = 1 << 20  # Characters for each process.
 _ITEM_SIZE = 32  # What an item weighs beside its characters.
 _TASKS_PER_PROCESS = 2  # As many as loky's queue takes.
 _SMALL_PICKLE = 1 << 16  # A larger function is sent only to a worker that turns out to lack it.
+_FIRST_CHECKS_SECONDS = 0.02
+_CHECKED_SHARE = 0.01  # Of a call's time after that.
 _IDLE_SECONDS = 300
 _WAIT_SECONDS = 0.1  # Windows delivers Ctrl-C only between waits.
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -80,7 +83,7 @@ class _Task:
     size: int
     future: Future[_Outcome | None]
 
-    def results(self) -> list[Any]:
+    def outcome(self) -> _Outcome:
         try:
             outcome = self.future.result()
         except pickle.PicklingError as error:
@@ -89,7 +92,39 @@ class _Task:
                 "for a worker process. Set num_processes=1."
             ) from error
         assert outcome is not None
-        return outcome.results
+        return outcome
+
+
+class _Checker:
+    """Repeats a sample of the workers' items here, as workers lack this process's module state."""
+
+    def __init__(self, function: Callable[[Any, int], Any], processes: int) -> None:
+        self._function, self._share = function, _CHECKED_SHARE / processes
+        self._seconds = _FIRST_CHECKS_SECONDS  # That it may still spend.
+
+    def results(self, task: _Task) -> list[Any]:
+        results, seconds = task.outcome()
+        self._seconds += seconds * self._share
+        for position, item, result in zip(itertools.count(task.first), task.items, results):
+            if self._seconds <= 0:
+                break
+            start = time.perf_counter()
+            if _comparable(self._function(item, position)) != _comparable(result):
+                raise RuntimeError(
+                    f"Your callables give another result for document {position} in a worker "
+                    "process than in this one. A worker imports modules afresh, so pass an object "
+                    "that carries its state, such as jieba.lcut in place of a lambda that calls "
+                    "it. For one that is random or depends on earlier calls, set num_processes=1."
+                )
+            self._seconds -= time.perf_counter() - start
+        return results
+
+
+def _comparable(result: object) -> object:
+    """Tokens may come from a set, whose order differs between processes."""
+    if isinstance(result, list):
+        return sorted(token for token in result if isinstance(token, str))
+    return result
 
 
 def may_use_processes() -> bool:
@@ -115,12 +150,14 @@ def map_in_processes(
     try:
         pickled = _pickled(function)
         with _workers(process_count()) as workers:
-            yield from _map(workers, pickled, items)
+            yield from _map(workers, pickled, items, _Checker(function, workers.count))
     finally:
         _in_use.release()
 
 
-def _map(workers: _Workers, pickled: bytes, items: Iterator[Any]) -> Iterator[Any]:
+def _map(
+    workers: _Workers, pickled: bytes, items: Iterator[Any], checker: _Checker
+) -> Iterator[Any]:
     send = partial(workers.submit, _run_task, hashlib.sha256(pickled).digest())
     at_first = pickled if len(pickled) <= _SMALL_PICKLE else None
     tasks: deque[_Task] = deque()  # In order. Those that have ended wait here for a slower one.
@@ -150,7 +187,7 @@ def _map(workers: _Workers, pickled: bytes, items: Iterator[Any]) -> Iterator[An
                 budget = min(task.size * growth, _LARGEST_TASK)
         while tasks and tasks[0].future not in running:
             held -= tasks[0].size
-            yield from tasks.popleft().results()
+            yield from checker.results(tasks.popleft())
 
 
 def _take(items: Iterator[Item], budget: float) -> tuple[list[Item], int]:
@@ -196,8 +233,8 @@ def _pickled(function: Callable[..., object]) -> bytes:
         return bytes(dumps(function, locks, pickle.HIGHEST_PROTOCOL))
     except (pickle.PicklingError, TypeError) as error:
         raise TypeError(
-            f"Your callables cannot be sent to worker processes: {error}. Have them make such "
-            "objects when they are first called, or set num_processes=1."
+            f"Your callables cannot be sent to worker processes: {error}. Keep such objects in a "
+            "module that the workers can import, or set num_processes=1."
         ) from error
 
 

@@ -3,7 +3,10 @@
 import io
 import multiprocessing
 import os
+import string
 import threading
+from itertools import count
+from unittest import mock
 
 import joblib
 import pytest
@@ -14,6 +17,7 @@ from support import assert_identical, prose
 
 import fastvec
 from fastvec import CountVectorizer, HashingVectorizer, TfidfVectorizer, config_context
+from fastvec._runtime import processes
 
 pytestmark = pytest.mark.filterwarnings("ignore:The parameter")
 
@@ -28,7 +32,8 @@ def two_processes():
 
 def processes_of(documents):
     vectorizer = CountVectorizer(analyzer=lambda _: [str(os.getpid())])
-    return set(vectorizer.fit(documents).vocabulary_)
+    with mock.patch.object(processes, "_comparable", type):  # These results differ on purpose.
+        return set(vectorizer.fit(documents).vocabulary_)
 
 
 def assert_as_in_one_process(vectorizer, documents):
@@ -109,6 +114,57 @@ def test_a_large_callable_with_a_lock_takes_its_state_along():
     segmenter = Segmenter()
     segmenter.words["cat"] = -1
     assert_as_in_one_process(CountVectorizer(tokenizer=segmenter.cut), lambda: prose(300))
+
+
+@pytest.mark.parametrize("role", ["preprocessor", "analyzer"])
+def test_a_change_to_a_module_that_workers_miss_is_an_error(role, monkeypatch):
+    def step(text):
+        text = text.strip(string.punctuation)
+        return text if role == "preprocessor" else [text]
+
+    monkeypatch.setattr(processes, "_FIRST_CHECKS_SECONDS", 60)
+    vectorizer = CountVectorizer(**{role: step}).fit(["red", "fox"])
+    monkeypatch.setattr(string, "punctuation", "x")
+    with pytest.raises(RuntimeError, match="another result for document 2 in a worker"):
+        vectorizer.fit(["old", "dog", "fox"])
+    assert list(vectorizer.vocabulary_) == ["fox", "red"]
+
+
+def test_a_callable_that_depends_on_earlier_calls_is_an_error(monkeypatch):
+    class Numberer:
+        calls = 0
+
+        def __call__(self, text):
+            self.calls += 1
+            return [f"{text}{self.calls}"]
+
+    def documents():
+        yield from ["aa"] * 500
+        numberer.calls = -1000  # In case one worker took every task.
+
+    monkeypatch.setattr(processes, "_FIRST_CHECKS_SECONDS", 60)
+    with pytest.raises(RuntimeError, match="set num_processes=1"):
+        CountVectorizer(analyzer=(numberer := Numberer())).fit(documents())
+
+
+def test_a_sample_from_all_through_the_corpus_is_repeated(monkeypatch):
+    def analyze(text):
+        repeated.append(int(text))
+        return [text]
+
+    repeated, ticks = [], count()
+    # By this clock an item takes a millisecond here, and each task earns one item.
+    monkeypatch.setattr(processes, "time", mock.Mock(perf_counter=lambda: next(ticks) / 1000))
+    real = processes._Task.outcome
+    monkeypatch.setattr(processes._Task, "outcome", lambda task: real(task)._replace(seconds=0.2))
+    CountVectorizer(analyzer=analyze).fit(map(str, range(50_000)))
+    assert repeated[:20] == list(range(20))
+    assert max(repeated) > 40_000
+    assert len(repeated) < 2500
+
+
+def test_tokens_may_come_from_a_set():
+    assert_as_in_one_process(CountVectorizer(analyzer=lambda t: set(t.split())), lambda: prose(50))
 
 
 def test_nltk_gives_the_same_rows():
