@@ -37,6 +37,8 @@ cdef class TextChunk(Chunk):
     cdef Buffer texts
     cdef Buffer references  # To the objects that the texts point into.
     cdef Py_ssize_t owners
+    cdef TextChunk uncut  # What `copy_last` made it from.
+    cdef tuple fault  # The arguments of its UnicodeDecodeError, once a copy has asked.
 
     cdef int own(self, object owner) except -1
     cdef int add(self, Text text) except -1

@@ -152,11 +152,22 @@ cdef class TextChunk(Chunk):
         cdef TextChunk copy = TextChunk(self.first + self.documents - 1)
         cdef Text text = last_text(self)
         cdef Py_ssize_t start, stop
-        copy.own(self)
+        copy.uncut = self
         for start, stop in ranges:
             start, stop = character_start(&text, start), character_start(&text, stop)
             copy.add(Text(text.data + start * max(text.width, 1), max(stop - start, 0), text.width))
         return copy
+
+    def check_uncut(self):
+        """If `copy_last` made it from bad UTF-8, raise the error that the whole text gives."""
+        cdef TextChunk uncut = self.uncut
+        if uncut is None:
+            return
+        # The error holds a copy of the document, so the threads that meet one share it.
+        with cython.critical_section(uncut):
+            fault = uncut.fault = uncut.fault or fault_of(uncut)
+        if fault is not None:
+            raise UnicodeDecodeError(*fault) from None
 
     def find(self, str wanted not None, Py_ssize_t start, Py_ssize_t stop):
         """Where the last text first has one of these characters in that range, or -1."""
@@ -199,6 +210,13 @@ cdef inline void* room_for(
     if (used + more) * itemsize > buffer.capacity:
         buffer.reserve((used + more) * itemsize, used * itemsize)
     return buffer.data + used * itemsize
+
+
+cdef tuple fault_of(TextChunk chunk):
+    try:
+        chunk.strings()
+    except UnicodeDecodeError as error:
+        return error.encoding, error.object, error.start, error.end, error.reason
 
 
 cdef Text last_text(TextChunk chunk) except *:

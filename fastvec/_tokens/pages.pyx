@@ -51,6 +51,13 @@ cdef class Reader:
         self.make_room()
 
     def feed(self, TextChunk chunk not None):
+        try:
+            self.read_chunk(chunk)
+        except UnicodeDecodeError:
+            chunk.check_uncut()
+            raise
+
+    cdef int read_chunk(self, TextChunk chunk) except -1:
         cdef const Text* texts = <Text*>chunk.texts.data
         cdef Text text
         cdef Py_ssize_t i
@@ -67,6 +74,7 @@ cdef class Reader:
                 else:
                     self.read(self.characters, &text)
             self.turn_page()
+        return 0
 
     cdef int read(self, CharacterTable characters, const Text* source) except -1 nogil:
         cdef Folded* folded = &self.page.folded

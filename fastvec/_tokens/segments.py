@@ -26,9 +26,12 @@ def segments_of(analysis: "Analysis", chunk: TextChunk, size: int) -> list[TextC
     starts = [(0, 0)]  # Of each segment's overlap, and of its own text.
     for number in range(1, count):
         wanted = length * number // count
-        cut = next(_cuts(analysis, chunk, wanted, wanted + _REACH), None)
-        if cut is not None and (overlap := _overlap(analysis, chunk, cut)) is not None:
-            starts.append((overlap, cut))
+        try:
+            cut = next(_cuts(analysis, chunk, wanted, wanted + _REACH), None)
+            if cut is not None and (overlap := _overlap(analysis, chunk, cut)) is not None:
+                starts.append((overlap, cut))
+        except UnicodeDecodeError:  # It is raised in its turn, after any earlier document's error.
+            return []
     if len(starts) == 1:
         return []
     segments = []

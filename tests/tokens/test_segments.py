@@ -73,6 +73,8 @@ SETTINGS = [
     {"preprocessor": str.upper},
     {"tokenizer": Tokenizer(), "ngram_range": (1, 2)},
     {"tokenizer": Tokenizer(boundaries=".\n"), "ngram_range": (1, 3)},
+    {"tokenizer": Tokenizer(boundaries="\n。", phrases=["the the"]), "ngram_range": (1, 2)},
+    {"preprocessor": fastvec.Cleaner(remove=["urls", "numbers"], normalize="NFKC")},
 ]
 
 
@@ -117,7 +119,28 @@ def test_an_ngram_may_span_any_amount_of_text(filler, cut):
     )
 
 
-def test_an_error_in_a_segment_names_the_document(cut):
-    documents = [b"aa", b"word " * 30_000 + b"\xff" + b" word" * 30_000]
-    with pytest.raises(UnicodeDecodeError, match="in document 1"):
-        cut(lambda: HashingVectorizer().transform(documents))
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {},
+        {"ngram_range": (1, 2)},
+        {"analyzer": "char", "ngram_range": (2, 2)},
+        {"preprocessor": fastvec.Cleaner(remove=["numbers"])},
+        {"tokenizer": Tokenizer(stemmer=str.upper)},
+    ],
+)
+@pytest.mark.parametrize("ending", [b"\xff" + b" word" * 30_000, b"caf\xe9 " * 30_000], ids=len)
+def test_bad_utf8_is_reported_at_its_place_in_the_document(parameters, ending, cut):
+    document = b"word " * 30_000 + ending
+    with pytest.raises(UnicodeDecodeError) as whole:
+        document.decode()
+    with pytest.raises(UnicodeDecodeError) as caught:
+        cut(lambda: HashingVectorizer(**parameters).transform([b"aa", document]))
+    assert str(caught.value) == f"{whole.value}, in document 1"
+    assert caught.value.object == document
+
+
+def test_an_earlier_documents_error_comes_before_that_of_a_cut(cut):
+    documents = [b"\xff" + b"x" * 40_000, b"caf\xe9 " * 30_000]
+    with pytest.raises(UnicodeDecodeError, match="in document 0"):
+        cut(lambda: HashingVectorizer(ngram_range=(1, 2)).transform(documents))
