@@ -131,10 +131,11 @@ class SearchIndex(Storable, BaseEstimator):
         >>> matches.row.tolist(), matches.other.tolist()
         ([0, 1, 1], [1, 2, 1])
         """
-        if not hasattr(self, "_index"):
+        now = self.__dict__.copy()  # Another thread may be fitting.
+        if "_index" not in now:
             raise NotFittedError("This SearchIndex is not fitted yet. Call fit(documents) first.")
-        index: StandingIndex = self._index
-        vectorizer = self.vectorizer_
+        index: StandingIndex = now["_index"]
+        vectorizer = now["vectorizer_"]
         inputs.check_threshold(threshold, index.cosine)
         most = inputs.checked_k(k, threshold)
         mask = None if allowed is None else inputs.allowed_mask(allowed, index.rows.height)
@@ -147,6 +148,12 @@ class SearchIndex(Storable, BaseEstimator):
                 "vectorizer_ has changed since the index was made. Fit the index again."
             )
         return index.search(rows, most, threshold, mask)
+
+    def __getstate__(self) -> dict[str, object]:
+        # Of a snapshot, so that the vectorizer and the rows come from one fit.
+        snapshot = object.__new__(type(self))
+        snapshot.__dict__.update(self.__dict__.copy())
+        return super(SearchIndex, snapshot).__getstate__()
 
     def _adopt(self, vectorizer: CountVectorizer | HashingVectorizer, rows: Rows) -> None:
         index = StandingIndex(rows, cosine=not isinstance(vectorizer, BM25Vectorizer))

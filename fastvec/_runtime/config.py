@@ -36,7 +36,8 @@ def set_config(
         Worker processes for your own `preprocessor`, `tokenizer` or `analyzer`, or None for every
         core. With 1, which is how a process starts, they run on the calling thread. A worker gets
         a pickled copy of each callable and imports modules afresh, so it does not see changes
-        that you have made to a module's state.
+        that you have made to a module's state. The calling thread repeats a sample of the
+        documents, and raises `RuntimeError` if a result differs.
     progress : bool
         Whether long calls show a bar on standard error. It is off when a process starts.
 
@@ -68,7 +69,8 @@ def config_context(
 ) -> Iterator[None]:
     """Set how work runs inside a ``with`` block, for this thread or task alone.
 
-    A setting that is not given stays as it is.
+    A setting that is not given stays as it is. The settings are a context variable, so a task that
+    starts inside the block gets a copy of them, and on free-threaded Python so does a thread.
 
     Parameters
     ----------

@@ -132,6 +132,8 @@ class ThreadPool:
             this_thread.arena = outer
         while not job.done.acquire(timeout=_WAIT_SECONDS):
             self._check_workers()
+            if any(worker.starved for worker in self._workers):
+                raise MemoryError("A thread had no memory to begin its task.")
         return job.outcome()
 
     def _check_workers(self) -> None:
@@ -221,6 +223,7 @@ class _Worker:
         self._process = os.getpid()
         self._begun, self._working = Lock(), Lock()
         self.stopped = False  # Long kernels poll this, and stop early.
+        self.starved = False
 
     @property
     def is_lost(self) -> bool:
@@ -232,7 +235,8 @@ class _Worker:
         _thread.start_new_thread(self._run, ())
 
     def join(self) -> None:
-        if not self.is_lost:
+        # The cycle collector can close an abandoned iterator, and its pool, on this very thread.
+        if not self.is_lost and this_thread.worker is not self:
             self._begun.acquire(timeout=_WAIT_SECONDS)
             with self._working:
                 pass
@@ -241,6 +245,9 @@ class _Worker:
         with self._working:
             self._begun.release()
             this_thread.worker, this_thread.arena = self, self._arena
-            while not self.stopped and (job := self._waiting.get()) and not self.stopped:
-                job.run(self._unfinished)
+            try:
+                while not self.stopped and (job := self._waiting.get()) and not self.stopped:
+                    job.run(self._unfinished)
+            except MemoryError:  # Outside the task itself, so its job may never be done.
+                self.starved = True
             this_thread.worker = this_thread.arena = None

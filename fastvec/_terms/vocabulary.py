@@ -68,10 +68,11 @@ class Vocabulary:
     Their dict costs more than the rest of a fit, so it is built when first asked for.
     """
 
+    _mapping: WatchedDict | None = None
+
     def __init__(self, terms: TermTable, counts: TermCounts | None = None) -> None:
         self.terms = terms
         self.counts = counts  # Of these terms, if known.
-        self._mapping: WatchedDict | None = None
         self._edits_seen = 0
 
     @classmethod
@@ -103,7 +104,7 @@ class Vocabulary:
             for start in range(0, len(terms), _TERMS_AT_ONCE):
                 stop = start + _TERMS_AT_ONCE
                 dict.update(mapping, zip(terms[start:stop], range(start, stop), strict=False))
-            self._mapping = self._mapping or mapping  # Another thread may have been quicker.
+            return self.__dict__.setdefault("_mapping", mapping)  # Another thread may be quicker.
         return self._mapping
 
     def revised(self) -> "Vocabulary":

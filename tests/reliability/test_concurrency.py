@@ -3,6 +3,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import sysconfig
 import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -79,6 +80,8 @@ def test_documents_may_be_replaced_during_the_call(container):
             documents.clear()
         documents[:] = new_strings(NEW)
 
+    if container is not list and sysconfig.get_config_var("Py_GIL_DISABLED"):
+        pytest.skip("NumPy does not lock an array")
     documents, model = container(NEW), fitted("count")
     for matrix in beside(replace, lambda: model.transform(documents), 3):
         assert_well_formed(matrix)
@@ -142,6 +145,62 @@ def test_threads_may_share_partial_fit_and_use_the_model_meanwhile(name, earlier
     model = fitted(name) if earlier else clone(MODELS[name])
     together(*(partial(learn, NEW[start::4]) for start in range(4)))
     assert contents(model) == contents(clone(model).fit(earlier + NEW))
+
+
+@pytest.mark.parametrize("name", ["tfidf", "cooccurrence"])
+def test_threads_may_merge_into_one_model(name):
+    model = fitted(name)
+    others = [clone(model).fit(NEW[start::6]) for start in range(6)]
+    together(*(partial(model.merge, other) for other in others))
+    assert contents(model) == contents(clone(model).fit(OLD + NEW))
+
+
+@pytest.mark.parametrize("call", ["partial_fit", "merge"])
+def test_beside_learning_other_calls_see_the_model_after_some_whole_call(call):
+    def learn(model):
+        for start in range(0, 600, 40):
+            CALLS[call](model, NEW[start : start + 40])
+            yield
+
+    def use():
+        return [contents(m.transform(OLD[:9])) for m in (model, pickle.loads(pickle.dumps(model)))]
+
+    model = fitted("tfidf")
+    stages = [use()[0], *(use()[0] for _ in learn(model))]
+    model = fitted("tfidf")
+    steps = learn(model)
+    for results in beside(lambda: next(steps, None), use, 20):
+        assert all(result in stages for result in results)
+
+
+def test_of_two_fits_the_last_to_finish_wins():
+    def slow():
+        yield from OLD
+        together(partial(model.fit, NEW))
+        yield from OLD
+
+    model = fitted("tfidf")
+    assert contents(model.fit(slow())) == contents(clone(model).fit(OLD * 2))
+
+
+def test_transforms_of_one_model_run_at_once():
+    def documents():
+        yield from NEW
+        midway.wait()
+        yield from OLD
+
+    model, midway = fitted("tfidf"), threading.Barrier(3, timeout=PATIENCE)
+    results = together(*(partial(model.transform, documents()) for _ in range(3)))
+    assert contents(results) == [contents(model.transform(NEW + OLD))] * 3
+
+
+def test_beside_fit_an_index_and_its_pickle_are_the_old_one_or_the_new_one():
+    def use():
+        return [i.search("fox").other.tolist() for i in (index, pickle.loads(pickle.dumps(index)))]
+
+    # "fox" is document 0 of both, in another column.
+    corpora, index = (["fox", "ant"], ["fox", "yak"]), fastvec.SearchIndex().fit(["fox"])
+    assert beside(lambda: [index.fit(c) for c in corpora], use, 200) == [[[0], [0]]] * 200
 
 
 def test_vocabulary_may_be_edited_beside_transform_and_pickling():

@@ -96,7 +96,7 @@ def test_under_any_cap_a_call_succeeds_or_raises_memory_error_and_changes_nothin
     assert done.returncode == 0, done.stderr
     endings = json.loads(done.stdout)
     for case, seen in zip(ALL_CASES, endings, strict=True):
-        assert set(seen) <= {"result", "MemoryError"}, (case, done.stderr)
+        assert set(seen) <= {"result", "MemoryError"}, f"{case}: {done.stderr}"
     assert sum("MemoryError" in seen for seen in endings) > len(endings) / 2
 
 

@@ -1,4 +1,5 @@
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
@@ -35,7 +36,8 @@ def test_a_context_is_for_its_own_block_and_thread():
         with config_context(progress=True):
             assert thread_count() == 3
             set_config(num_threads=5)
-            assert (thread_count(), on_another_thread(thread_count)) == (5, 8)
+            inherits = getattr(sys.flags, "thread_inherit_context", False)
+            assert (thread_count(), on_another_thread(thread_count)) == (5, 5 if inherits else 8)
         assert (thread_count(), setting("progress")) == (3, False)
     assert thread_count() == 8
 

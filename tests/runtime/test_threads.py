@@ -9,7 +9,7 @@ import pytest
 from support import no_thread_left_over
 
 from fastvec import config_context
-from fastvec._runtime.threads import READ_AHEAD_BYTES, PerThread, ThreadPool
+from fastvec._runtime.threads import READ_AHEAD_BYTES, PerThread, ThreadPool, _Job
 
 PATIENCE = 20  # Seconds. Only a failing test waits this long.
 
@@ -106,6 +106,28 @@ def test_a_generator_of_tasks_is_closed_with_the_pool():
     assert next(tasks, None) is None
 
 
+def test_a_pool_can_be_closed_on_one_of_its_own_threads():
+    """The cycle collector does that to an iterator that was abandoned."""
+
+    def work(task):
+        if task and threading.get_ident() != caller:
+            assert suspended.wait(PATIENCE)
+            results.close()
+            closed.set()
+
+    def iterate():
+        with ThreadPool() as pool:
+            for _ in pool.map(work, range(2)):
+                yield
+
+    caller, suspended, closed = threading.get_ident(), threading.Event(), threading.Event()
+    results = iterate()
+    with config_context(num_threads=2):
+        next(results)
+    suspended.set()
+    assert closed.wait(PATIENCE)
+
+
 def test_the_earliest_tasks_error_is_raised():
     def work(task):
         if task == 1:
@@ -133,6 +155,20 @@ def test_work_goes_on_when_a_thread_has_no_memory_to_begin(monkeypatch):
     monkeypatch.setattr(_thread, "start_new_thread", lambda *_: 1)
     with config_context(num_threads=2), ThreadPool() as pool:
         assert list(pool.map(abs, range(20))) == list(range(20))
+
+
+def test_a_thread_with_no_memory_to_begin_its_task_is_an_error_and_not_a_hang(monkeypatch):
+    def run(job, unfinished):
+        if threading.get_ident() != caller:
+            lost.set()
+            raise MemoryError
+        assert lost.wait(PATIENCE)
+        real(job, unfinished)
+
+    caller, lost, real = threading.get_ident(), threading.Event(), _Job.run
+    monkeypatch.setattr(_Job, "run", run)
+    with pytest.raises(MemoryError), ThreadPool() as pool:
+        pool.run(abs, range(20))
 
 
 def test_a_thread_whose_task_failed_is_given_no_other():
