@@ -235,7 +235,7 @@ class BM25Vectorizer(WeightedVectorizer, CountVectorizer):
         return super().transform(queries)
 
     def _normal_form(self) -> Form | None:
-        return self.normalize
+        return self._parameter("normalize")
 
     def _check_settings(self) -> None:
         self._check_dtype()

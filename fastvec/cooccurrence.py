@@ -237,7 +237,7 @@ class CooccurrenceVectorizer(LearningVectorizer):
         return tags
 
     def _normal_form(self) -> Form | None:
-        return self.normalize
+        return self._parameter("normalize")
 
     def _check_settings(self) -> None:
         self._rule()

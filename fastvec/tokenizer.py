@@ -137,13 +137,13 @@ class Tokenizer(NativeTokenizer, Storable):
             self._stop_list = self.stop_words, field(learned, "stop_words", list)
 
     def _rules(self, *, for_windows: bool = False, quick: bool = False) -> TokenRules:
-        ready = self._ready
+        ready, phrases = self._ready, self._parameter("phrases")
         if ready is None or not (
             (ready.stop_words is self.stop_words or _same(ready.stop_words, self.stop_words, quick))
-            and (ready.phrases is self.phrases or _same(ready.phrases, self.phrases, quick))
+            and (ready.phrases is phrases or _same(ready.phrases, phrases, quick))
         ):
             self._validate_params()
-            self._ready = ready = _Ready({}, copy(self.stop_words), copy(self.phrases))
+            self._ready = ready = _Ready({}, copy(self.stop_words), copy(phrases))
         any_length = for_windows and self.pattern is None
         return ready.rules.get(any_length) or ready.rules.setdefault(
             any_length, self._make_rules(any_length)
@@ -165,11 +165,12 @@ class Tokenizer(NativeTokenizer, Storable):
         pattern = self.pattern
         if pattern is None:
             pattern = words_pattern(self._marks, any_length=any_length)
-        boundaries = "".join(sorted(set("".join(map(fold, self.boundaries or "")))))
+        boundaries = "".join(sorted(set("".join(map(fold, self._parameter("boundaries") or "")))))
         return Cutter(fold, str(pattern), bool(self.split_unspaced), boundaries)
 
     def _phrases(self, stemmer: Stemmer | None) -> Phrases | None:
-        phrases, unmatchable = read_phrases(self.phrases or (), self._cutter(True), stemmer)
+        given = self._parameter("phrases") or ()
+        phrases, unmatchable = read_phrases(given, self._cutter(True), stemmer)
         if unmatchable:
             warnings.warn(
                 f"The phrases {unmatchable[:10]} can never match: the Tokenizer does not cut them "

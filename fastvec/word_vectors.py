@@ -577,7 +577,7 @@ class WordVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Storable):
 
     def _text_reader(self) -> CooccurrenceVectorizer:
         """A vectorizer that cuts text as `fit` does. It is kept until a text parameter changes."""
-        text = {name: getattr(self, name) for name in _TEXT_PARAMETERS}
+        text = {name: self._parameter(name) for name in _TEXT_PARAMETERS}
         reader = self.__dict__.get("_reader")
         if reader is None or any(getattr(reader, name) is not text[name] for name in text):
             self._reader = reader = CooccurrenceVectorizer(**text)

@@ -49,10 +49,13 @@ class CheckedEstimator(BaseEstimator):
     """An estimator that can check its parameters against `_parameter_constraints`."""
 
     _parameter_constraints: ClassVar[Constraints] = {}
+    _shadowed: tuple[str, ...] = ()  # Parameters whose names an unpickled subclass uses otherwise.
 
     def _validate_params(self) -> None:
         valid, parameters = self._valid_defaults(), self.get_params(deep=False).items()
         given = {name: value for name, value in parameters if valid.get(name, self) is not value}
+        for name in self._shadowed:
+            given.pop(name, None)
         validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
 
     @classmethod

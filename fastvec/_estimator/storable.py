@@ -31,6 +31,10 @@ class Storable(CheckedEstimator):
     # Parameters that format version 1 lacks, with the values that keep its results.
     _version_1_parameters: ClassVar[dict[str, object]] = {}
 
+    def _parameter(self, name: str) -> Any:
+        """A parameter's value, even where an old pickle of a subclass has its own of that name."""
+        return self._version_1_parameters[name] if name in self._shadowed else getattr(self, name)
+
     def _pack(self, arrays: Arrays) -> Record:
         """Add what was learned to `arrays`, and return the rest as JSON values."""
         return {}
@@ -73,7 +77,10 @@ def _restore(model: Storable) -> None:
     attributes = model.__dict__
     if PACKED not in attributes:
         for name, value in model._version_1_parameters.items():
-            attributes.setdefault(name, value)
+            if hasattr(model, name):
+                attributes["_shadowed"] = (*model._shadowed, name)
+            else:
+                attributes[name] = value
         old_pickles.upgrade(attributes)
     for name in _PATTERNS:
         if type(attributes.get(name)) is str:

@@ -70,6 +70,32 @@ def test_an_old_pickle_opens_in_a_process_that_has_imported_nothing(module, name
     assert gave["terms"][column] == "hen"
 
 
+class WithFlag(fastvec.BM25Vectorizer):
+    normalize = "l2"
+
+
+class WithMethod(fastvec.BM25Vectorizer):
+    def normalize(self, text):
+        return text
+
+
+class _AsSubclass(pickle.Unpickler):
+    def find_class(self, module, name):
+        return self.subclass if name == "BM25Vectorizer" else super().find_class(module, name)
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle")
+@pytest.mark.parametrize("subclass", [WithFlag, WithMethod])
+def test_an_old_subclass_keeps_its_own_use_of_a_new_parameters_name(subclass):
+    skip_without_numpy_core()
+    data = (HERE / "version_1" / "bm25.pickle").read_bytes()
+    unpickler = _AsSubclass(io.BytesIO(data))
+    unpickler.subclass = subclass
+    model = unpickler.load()
+    assert "normalize" not in vars(model)
+    assert (model.transform(DOCUMENTS) != pickle.loads(data).transform(DOCUMENTS)).nnz == 0
+
+
 def test_the_inner_transformer_pickles_on_its_own():
     skip_without_numpy_core()
     model = TfidfVectorizer().fit(["aa bb", "aa"])

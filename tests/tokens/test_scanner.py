@@ -19,6 +19,7 @@ from support import (
 )
 
 from fastvec import CountVectorizer
+from fastvec._estimator.text import _shared_cache
 from fastvec._tokens import pattern_shapes, patterns
 
 COMMON_PATTERNS = [
@@ -107,7 +108,7 @@ def bare_categories(parse):
 
 @pytest.mark.parametrize("change", ["bare categories", "unknown tree", "no module"])
 def test_a_change_in_res_parser_changes_no_result(change, monkeypatch, request):
-    caches = pattern_shapes.recognize, pattern_shapes._parser_is_as_expected
+    caches = pattern_shapes.recognize, pattern_shapes._parser_is_as_expected, _shared_cache
     for cache in caches:
         cache.cache_clear()
         request.addfinalizer(cache.cache_clear)
