@@ -192,7 +192,7 @@ def no_thread_left_over():
 
 
 def skip_without_packages(example):
-    """Skip where an example needs a package that has no wheel, or does not load, on some platform."""
+    """Skip where an example needs a package that is missing or broken on some platform."""
     if 'stemmer="' in example:
         pytest.importorskip("Stemmer")
     for module in ("distributed", "gensim", "onnxruntime", "polars", "skl2onnx"):
