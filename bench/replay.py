@@ -12,20 +12,24 @@ each simulated thread finds this core's cache filled by the others.
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from heapq import heappop, heappush, heapreplace
 from time import perf_counter
 from typing import Any
 from unittest import mock
 
 import fastvec
-from fastvec._documents.text import Chunk
+from fastvec._documents.text import Chunk, TextChunk
+from fastvec._estimator.text import analysis_of
+from fastvec._matrix.counting import Counter, collect_rows
 from fastvec._runtime import threads
 from fastvec._runtime.interrupt import this_thread
 
 # Seconds, rounded up from measurements on the benchmark's machine.
 _START = 100e-6  # To start a thread and to end it.
 _FIRST_TASK = 100e-6  # From then until it can take a task.
-_TASK = 10e-6  # Of the GIL, inside a task and in handing it over.
+
+_TIMED_TASKS = 2000
 
 
 class Steps(defaultdict[str, float]):
@@ -37,7 +41,26 @@ class Steps(defaultdict[str, float]):
 
 def estimate(call: Callable[[], object], cores: int, runs: int) -> Steps:
     """The median of `runs` replays."""
+    _task_seconds()  # Measured before the thread pool is replaced.
     return sorted((_replay(call, cores) for _ in range(runs)), key=Steps.total)[runs // 2]
+
+
+@cache
+def _task_seconds() -> float:
+    """How long a task holds the GIL, with handing it over: the time of an empty one on two threads.
+
+    That includes the pool's own loop, which a replay times as well, so it errs on the slow side.
+    """
+    analysis, times = analysis_of(fastvec.CountVectorizer()), []
+    for _ in range(5):
+        chunks = [TextChunk(0) for _ in range(_TIMED_TASKS)]
+        for chunk in chunks:
+            chunk.cost = 1 << 20  # Enough to start the second thread.
+        with fastvec.config_context(num_threads=2), threads.ThreadPool() as pool:
+            start = perf_counter()
+            deque(collect_rows(pool, analysis, chunks, Counter(pool).tally), 0)
+            times.append(perf_counter() - start)
+    return sorted(times)[2] / _TIMED_TASKS
 
 
 class _Clock:
@@ -71,7 +94,7 @@ class _Cores:
         if job is not None:
             self.clock.catch_up()
             if self.free:
-                self.clock.spend(_TASK, "serial: Python in tasks")
+                self.clock.spend(_task_seconds(), "serial: Python in tasks")
             self.waiting.append((self.clock.now, job))
             self.steps[job] = f"tasks: {_name(job.series.work)}"
             self.advance()
