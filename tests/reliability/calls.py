@@ -37,9 +37,13 @@ MODELS = {
 
 
 def _through_file(write, read):
-    with tempfile.TemporaryDirectory() as folder:
-        write(path := Path(folder, "file.txt"))
+    path = Path(tempfile.mkdtemp(), "file.txt")
+    try:
+        write(path)
         return read(path)
+    finally:  # Not `rmtree`, which raises OSError if it has no memory to list the folder.
+        path.unlink(missing_ok=True)
+        path.parent.rmdir()
 
 
 _ON_DOCUMENTS = {
