@@ -1,4 +1,4 @@
-"""Search among dense rows: BLAS estimates a tile of scores in float32, and the high ones are scored."""
+"""Search among dense rows: BLAS estimates tiles of scores in float32, and high ones are scored."""
 
 cimport cython
 from cpython.object cimport PyObject
@@ -23,7 +23,12 @@ def scaled_members(Members members):
     cdef float[:, ::1] out = np.empty((members.count, members.rows.width), np.float32)
     with nogil:
         for position in range(members.count):
-            scale_row(members.rows, members.at[position].start, members.at[position].scale, &out[position, 0])
+            scale_row(
+                members.rows,
+                members.at[position].start,
+                members.at[position].scale,
+                &out[position, 0],
+            )
     return out.base
 
 
@@ -103,5 +108,8 @@ cdef class DenseSearcher(Searcher):
         cdef double total = 0
         cdef Py_ssize_t i
         for i in range(length):
-            total += weight_at(self.request.queries, self.start + i) * weight_at(self.members.rows, start + i)
+            total += (
+                weight_at(self.request.queries, self.start + i)
+                * weight_at(self.members.rows, start + i)
+            )
         return total

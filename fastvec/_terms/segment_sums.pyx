@@ -17,7 +17,7 @@ cdef enum:
 
 @cython.final
 cdef class SegmentJoiner:
-    """Makes one row of each long document, as `collector` would have. That takes the largest ids."""
+    """Makes one row of each long document, as `collector` would. That takes the largest ids."""
 
     cdef RowCollector collector
     cdef SegmentSums sums
