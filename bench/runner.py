@@ -89,7 +89,7 @@ def main(
     chosen = [(table, workload) for table, workload in offered if workload.name in picked]
     if options.list:
         for table, workload in chosen:
-            print(f"{table:12}{workload.name:36}{workload.corpora}")
+            print(f"{table:21}{workload.name:36}{workload.corpora}")
         return 0
 
     rows: list[Row] = []
