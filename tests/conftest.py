@@ -31,3 +31,14 @@ def vector_path(request):
     simd.use_path(request.param)
     yield request.param
     simd.use_path(simd.path_names()[-1])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Skip a test that stems where PyStemmer is not installed: it has no wheel for Python 3.15."""
+    try:
+        return (yield)
+    except (ImportError, AssertionError) as error:
+        if "fastvec[stem]" in str(error):
+            pytest.importorskip("Stemmer")
+        raise

@@ -1,7 +1,6 @@
 import pickle
 
 import numpy as np
-import onnxruntime
 import pytest
 from sklearn.feature_extraction import text as sklearn_text
 
@@ -75,6 +74,7 @@ def test_what_scikit_learn_cannot_express_is_refused_by_name(model, name):
 @pytest.mark.parametrize("kind", [fastvec.CountVectorizer, fastvec.TfidfVectorizer])
 def test_the_export_runs_in_onnxruntime(kind):
     # It lags behind scikit-learn: 1.20 cannot be imported beside scikit-learn 1.10.
+    onnxruntime = pytest.importorskip("onnxruntime")
     skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)
     ours = kind(ngram_range=(1, 2)).fit(DOCUMENTS)
     exported = ours.to_sklearn()
