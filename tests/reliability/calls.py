@@ -2,6 +2,7 @@
 
 import pickle
 import tempfile
+from contextlib import suppress
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
@@ -42,8 +43,10 @@ def _through_file(write, read):
         write(path)
         return read(path)
     finally:  # Not `rmtree`, which raises OSError if it has no memory to list the folder.
-        path.unlink(missing_ok=True)
-        path.parent.rmdir()
+        # An interrupt between `open` and its `with` leaves a file that Windows cannot yet delete.
+        with suppress(PermissionError):
+            path.unlink(missing_ok=True)
+            path.parent.rmdir()
 
 
 _ON_DOCUMENTS = {
