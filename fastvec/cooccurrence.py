@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.utils import Tags
 
-from fastvec._estimator.learning import LearningVectorizer, fitted_state, rules_of, set_state
+from fastvec._estimator.learning import (
+    NOT_METADATA,
+    LearningVectorizer,
+    fitted_state,
+    rules_of,
+    set_state,
+)
 from fastvec._estimator.sklearn_private import Interval, StrOptions
 from fastvec._estimator.spelling import describe_unreachable
 from fastvec._estimator.state import FittedColumns
@@ -119,6 +125,10 @@ class CooccurrenceVectorizer(LearningVectorizer):
     >>> vectorizer.get_feature_names_out().tolist()
     ['a', 'fox', 'red']
     """
+
+    # The other vectorizers inherit these, and scikit-learn 1.6 refuses them twice.
+    __metadata_request__fit = NOT_METADATA
+    __metadata_request__transform = NOT_METADATA
 
     _parameter_constraints: ClassVar[Constraints] = {
         **{k: v for k, v in CountVectorizer._parameter_constraints.items() if k in _SHARED},

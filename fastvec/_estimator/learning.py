@@ -33,7 +33,7 @@ _COUNTED_WITH = [
     for name in (*TEXT_PARAMETERS, "vocabulary")
     if name not in ("input", "encoding", "decode_error")
 ]
-_NOT_METADATA = {"raw_documents": metadata_routing.UNUSED}
+NOT_METADATA = {"raw_documents": metadata_routing.UNUSED}
 
 
 class Rules(NamedTuple):
@@ -48,8 +48,7 @@ class Rules(NamedTuple):
 class LearningVectorizer(TextVectorizer):
     """A subclass says how terms are pruned and weighted, and makes the matrix."""
 
-    __metadata_request__fit = __metadata_request__partial_fit = _NOT_METADATA
-    __metadata_request__transform = _NOT_METADATA
+    __metadata_request__fit = __metadata_request__partial_fit = NOT_METADATA
 
     _transient = (*TextVectorizer._transient, "_fitted_state")
     _collector: ClassVar[type[Collector]]
