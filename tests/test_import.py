@@ -18,7 +18,8 @@ def run(code, folder):
 
 def test_source_without_kernels_says_what_to_do(tmp_path):
     compiled = shutil.ignore_patterns("*.so", "*.pyd", "__pycache__")
-    shutil.copytree(Path(fastvec.__file__).parent, tmp_path / "fastvec", ignore=compiled)
+    source, copy = Path(fastvec.__file__).parent, tmp_path / "fastvec"
+    shutil.copytree(source, copy, ignore=compiled, copy_function=shutil.copy)  # Wine lacks copy2.
     assert "start Python outside the clone" in run("import fastvec", tmp_path).stderr
 
 
