@@ -48,7 +48,7 @@ class Rules(NamedTuple):
 class LearningVectorizer(TextVectorizer):
     """A subclass says how terms are pruned and weighted, and makes the matrix."""
 
-    __metadata_request__fit = __metadata_request__partial_fit = NOT_METADATA
+    __metadata_request__partial_fit = NOT_METADATA
 
     _transient = (*TextVectorizer._transient, "_fitted_state")
     _collector: ClassVar[type[Collector]]
