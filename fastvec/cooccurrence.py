@@ -126,8 +126,6 @@ class CooccurrenceVectorizer(LearningVectorizer):
     ['a', 'fox', 'red']
     """
 
-    # The other vectorizers inherit these, and scikit-learn 1.6 refuses them twice.
-    __metadata_request__fit = NOT_METADATA
     __metadata_request__transform = NOT_METADATA
 
     _parameter_constraints: ClassVar[Constraints] = {

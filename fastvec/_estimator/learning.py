@@ -48,7 +48,9 @@ class Rules(NamedTuple):
 class LearningVectorizer(TextVectorizer):
     """A subclass says how terms are pruned and weighted, and makes the matrix."""
 
-    __metadata_request__partial_fit = NOT_METADATA
+    # scikit-learn 1.6 refuses to drop a name twice, and its own class may have, so it is put back.
+    _first__metadata_request__fit: ClassVar[dict[str, None]] = {"raw_documents": None}
+    __metadata_request__fit = __metadata_request__partial_fit = NOT_METADATA
 
     _transient = (*TextVectorizer._transient, "_fitted_state")
     _collector: ClassVar[type[Collector]]
