@@ -9,10 +9,10 @@ Result = TypeVar("Result")
 
 # Past the fewest rounds, timing stops once it has taken this long, which keeps slow jobs short.
 _FEWEST_ROUNDS, _BUDGET_SECONDS = 3, 3.0
-# A call this slow gains nothing from a warm-up, so its first run counts.
+# Each turn starts with a warm-up, but a call this slow gains nothing from one.
 _SLOW_SECONDS = 1.0
 # In each round, a quick call is repeated for this long, to outlast the machine's jitter.
-_ROUND_SECONDS = 0.15
+_ROUND_SECONDS = 0.25
 
 
 def once(call: Callable[[], Result]) -> tuple[float, Result]:
@@ -34,14 +34,16 @@ def alternate(calls: Sequence[Callable[[], Any]], runs: int) -> list[tuple[float
         if done >= _FEWEST_ROUNDS and perf_counter() - start > _BUDGET_SECONDS:
             break
         for index, call in enumerate(calls):
+            results[index] = None  # Or the next run could not reuse its memory.
+            first, results[index] = once(call)
             times: list[float] = []
             total = 0.0
-            while total < _ROUND_SECONDS or (not done and len(times) < 2 and total < _SLOW_SECONDS):
-                results[index] = None  # Or the next run could not reuse its memory.
+            while first < _SLOW_SECONDS and total < _ROUND_SECONDS:
+                results[index] = None
                 seconds, results[index] = once(call)
                 times.append(seconds)
                 total += seconds
-            samples[index].append(statistics.median(times if done else times[1:] or times))
+            samples[index].append(statistics.median(times or [first]))
     return list(zip(map(statistics.median, samples), results, strict=True))
 
 
