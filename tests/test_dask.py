@@ -5,7 +5,6 @@ from itertools import chain
 import dask
 import dask.bag
 import dask.dataframe
-import distributed
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,6 +43,7 @@ def bag_of(partitions):
 
 @pytest.fixture(scope="module")
 def cluster():
+    distributed = pytest.importorskip("distributed")
     with (
         # A worker that needs data from a dead one tries it for this long; 30 s by default.
         dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
