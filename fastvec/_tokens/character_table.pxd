@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from fastvec._runtime.simd cimport AsciiClasses, unlikely
+from fastvec._runtime.simd cimport AsciiClasses, load_acquire64, unlikely
 from fastvec._documents.text cimport Text
 
 # What a character is to the scanner. Every byte of the character carries these bits.
@@ -65,10 +65,12 @@ cdef class CharacterTable:
 
 
 cdef inline uint64_t entry_of(CharacterTable table, int32_t code) except 0 nogil:
-    if unlikely(not table.entries[code]):
+    cdef uint64_t entry = load_acquire64(&table.entries[code])
+    if unlikely(not entry):
         with gil:
             table.learn_block(code)
-    return table.entries[code]
+        entry = load_acquire64(&table.entries[code])
+    return entry
 
 
 cdef inline uint8_t class_at(

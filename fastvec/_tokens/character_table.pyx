@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._runtime.memory cimport address
-from fastvec._runtime.simd cimport release_fence, unlikely, vector
+from fastvec._runtime.simd cimport load_acquire64, store_release64, unlikely, vector
 from fastvec._documents.text cimport (
     INVALID, UTF8, character_size, is_continuation, is_surrogate, next_character
 )
@@ -95,9 +95,8 @@ cdef class CharacterTable:
                 entries[i] |= <uint64_t>(<uint8_t*>orders)[i] << ORDER_SHIFT
                 entries[i] |= <uint64_t>(<uint8_t*>traits)[i] << FLAGS_SHIFT
                 kinds += (<uint8_t*>lengths)[i]
-            release_fence()
             for i in range(BLOCK):
-                (<volatile uint64_t*>self.entries)[first + i] = entries[i]
+                store_release64(&self.entries[first + i], entries[i])
         return 0
 
 
@@ -160,7 +159,7 @@ cdef inline Py_ssize_t fold_plain(
     cdef int32_t code
     while position < stop:
         code = next_character(&source, &after)
-        entry = 0 if code == INVALID else entries[code]
+        entry = 0 if code == INVALID else load_acquire64(&entries[code])
         if unlikely(not entry >> FLAGS_SHIFT & PLAIN):
             break
         length += write_entry(entry, text + length, classes + length)
