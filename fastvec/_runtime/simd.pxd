@@ -34,7 +34,6 @@ cdef extern from "simd.h" nogil:
     const Path* usable_paths "fv_paths" (int* count)
     bint unlikely "fv_unlikely" (bint condition)
     void prefetch "fv_prefetch" (const void* address)
-    void release_fence "fv_release_fence" ()
     int lowest_bit "fv_lowest_bit" (uint64_t word)
     int highest_bit "fv_highest_bit" (uint64_t word)
     uint64_t swap_bytes "fv_swap_bytes" (uint64_t word)
