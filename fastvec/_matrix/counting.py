@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from fastvec._documents.text import Chunk
+from fastvec._matrix.long_rows import LongRow, Segment, join_segments
 from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.row_counts import RowCollector, Rows
-from fastvec._terms.segment_sums import SegmentJoiner
-from fastvec._terms.spans import Numbering
+from fastvec._terms.segment_sums import SegmentCollector
+from fastvec._terms.spans import Numbering, SpanSink
 from fastvec._terms.table import TermTable
 from fastvec._terms.tally import SharedCounts, Tally
-from fastvec._tokens.analysis import Analysis, Stemmed
+from fastvec._tokens.analysis import Analysis, Feed, Stemmed
 
 Task = Chunk | Stemmed
 
@@ -21,6 +22,21 @@ class IdSource:
     """What the ids of some streams stand for."""
 
     columns: Ids | None = None  # Each id's column; None if that is the id.
+
+
+class IdChunk(NamedTuple):
+    """A task's documents as ids, with the attributes of its chunk."""
+
+    first: int
+    documents: int
+    is_segment: bool
+    continues: bool
+    words: Ids
+    overlap: int  # How many of `words` are a segment's first text, which its second repeats.
+    ngrams: int  # How many terms it has.
+    # With a place for each word: the words, the bigrams that end there, and so on. If there is an
+    # overlap, the first place is that of the last word of the segment before.
+    streams: list[Ids]
 
 
 class Counted(NamedTuple):
@@ -53,33 +69,42 @@ def collect_rows(
     analysis: Analysis,
     tasks: Iterable[Task],
     numbering: Callable[[], Numbering],
+) -> Iterator[Rows | LongRow]:
+    """Each task's rows, with a long document's segments joined into one."""
+    return join_segments(pool, count_tasks(pool, analysis.feeder, tasks, numbering))
+
+
+def count_tasks(
+    pool: ThreadPool,
+    feeder: Callable[[SpanSink], Feed],
+    tasks: Iterable[Task | IdChunk],
+    numbering: Callable[[], Numbering],
     *,
     keeps_rows: bool = True,
-) -> Iterator[Rows]:
-    """Each task's rows, with a long document's segments joined into one.
+) -> Iterator[Rows | Segment]:
+    """Each task's rows, or its sums if it is a segment. `feeder` leads from a task to a collector.
 
     `numbering` gives the calling thread's. If that is a tally, the rows are counted in it.
     """
 
-    def collector() -> RowCollector:
+    def for_rows() -> tuple[RowCollector, Feed]:
         ours = numbering()
-        return RowCollector(ours, ours if isinstance(ours, Tally) else None, keeps_rows)
+        collector = RowCollector(ours, ours if isinstance(ours, Tally) else None, keeps_rows)
+        return collector, feeder(collector)
 
-    pipelines = PerThread(lambda: analysis.pipeline(collector()))
-    segment_pipelines = PerThread(lambda: analysis.pipeline(RowCollector(numbering())))
+    def for_segments() -> tuple[SegmentCollector, Feed]:
+        collector = SegmentCollector(numbering())
+        return collector, feeder(collector)
 
-    def collect(task: Task) -> tuple[Rows, tuple[int, bool] | None]:
+    def count(task: Task | IdChunk) -> Rows | Segment:
         if task.is_segment:
-            return segment_pipelines.get()(task), (task.first, task.continues)
-        return pipelines.get()(task), None
+            sums, feed = segment_pipelines.get()
+            sums.begin(overlaps=task.documents == 2)
+            feed(task)
+            return Segment(*sums.finish(), task.first, task.continues)
+        rows, feed = pipelines.get()
+        feed(task)
+        return rows.finish()
 
-    joiner = None
-    for rows, segment in pool.map(collect, tasks):
-        if segment is None:
-            yield rows
-            continue
-        document, continues = segment
-        joiner = joiner or SegmentJoiner(collector())
-        joiner.add(rows, document)
-        if not continues:
-            yield joiner.finish(document)
+    pipelines, segment_pipelines = PerThread(for_rows), PerThread(for_segments)
+    return pool.map(count, tasks)

@@ -6,11 +6,11 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import NamedTuple
 
-from fastvec._matrix.counting import Counted, Counter, IdSource, Task, collect_rows
+from fastvec._matrix.counting import Counted, Counter, IdChunk, IdSource, Task, count_tasks
 from fastvec._matrix.csr import Matrix
+from fastvec._matrix.long_rows import LongRow, Segment, join_segments
 from fastvec._matrix.rows import RowWriter
 from fastvec._matrix.word_ngrams import (
-    IdChunk,
     add_ngrams,
     count_as_text,
     drain,
@@ -65,7 +65,7 @@ class _Fit(NamedTuple):
     """The columns, and the rows that wait to be written."""
 
     columns: Columns
-    rows: deque[Rows]
+    rows: deque[Rows | LongRow]
     moves: Ids | None  # The column of each id in `rows`; None if that is the id.
 
 
@@ -175,7 +175,8 @@ def _count(
     if collector is IdCollector:
         deque(_collect_ids(pool, analysis, tasks, counter, keeps_ids=False), 0)
     else:
-        deque(collect_rows(pool, analysis, tasks, counter.tally, keeps_rows=False), 0)
+        results = count_tasks(pool, analysis.feeder, tasks, counter.tally, keeps_rows=False)
+        deque(join_segments(pool, results, counter.tally), 0)
     return counter.finish()
 
 
@@ -211,10 +212,10 @@ def _fit(
     keeps_rows: bool,
 ) -> _Fit:
     """Count word n-grams as pairs of ids where the text allows it, and all else as text."""
-    counter, rows = Counter(pool, fixed), deque[Rows](maxlen=None if keeps_rows else 0)
-    longest = analysis.ngram_range[1]
+    counter, longest = Counter(pool, fixed), analysis.ngram_range[1]
+    results: Iterable[Rows | Segment] = ()
     pairs = fixed is None and analysis.unit == "word" and 1 < longest <= _LONGEST_PAIRED
-    with closing(analysis.chunks(documents, segments=not pairs)) as chunks:
+    with closing(analysis.chunks(documents, segments=True)) as chunks:
         tasks = iter(analysis.tasks(pool, chunks))
         if pairs:
             waiting = deque(_take(tasks, _FEWEST_PAIRED_BYTES))
@@ -226,9 +227,11 @@ def _fit(
             waiting = deque(islice(tasks, 1))
             if not waiting and suits_pairs(pool, words):
                 return _fit_pairs(pool, words, ids, analysis.ngram_range, pruning, keeps_rows)
-            rows.extend(count_as_text(pool, words, ids, analysis, counter, keeps_rows))
+            results = count_as_text(pool, words, ids, analysis, counter, keeps_rows)
             tasks = chain(drain(waiting), tasks)
-        rows.extend(collect_rows(pool, analysis, tasks, counter.tally, keeps_rows=keeps_rows))
+        rest = count_tasks(pool, analysis.feeder, tasks, counter.tally, keeps_rows=keeps_rows)
+        joined = join_segments(pool, chain(results, rest), counter.tally)
+        rows = deque(joined, maxlen=None if keeps_rows else 0)
     columns, moves = _choose(pool, counter.finish(), pruning, fixed)
     return _Fit(columns, rows, moves)
 

@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from fastvec._documents.text import Chunk
 from fastvec._matrix.counting import collect_rows
 from fastvec._matrix.csr import Arrays, Matrix, allocate, as_matrix, check_fit, sparse_dtype
+from fastvec._matrix.long_rows import LongRow, renumber_long_rows, write_long_rows
 from fastvec._matrix.weights import Weighting
 from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import ThreadPool
@@ -49,26 +50,36 @@ class RowWriter:
         return self._finish(arrays)
 
     def write(
-        self, pool: ThreadPool, chunks: deque[Rows], columns: Ids | None = None, drops: bool = False
+        self,
+        pool: ThreadPool,
+        chunks: deque[Rows | LongRow],
+        columns: Ids | None = None,
+        drops: bool = False,
     ) -> Matrix:
         """Write the chunks' rows in order, and empty `chunks` on the way to free them.
 
         `columns` has the column of each id, if that is not the id. `drops` says if some have none.
         """
+        if columns is not None:
+            renumber_long_rows(pool, [row for row in chunks if isinstance(row, LongRow)], columns)
         if drops and columns is not None:  # The matrix's size is not known until they are gone.
-            pool.run(methodcaller("renumber", columns), chunks)
+            pool.run(methodcaller("renumber", columns), [r for r in chunks if isinstance(r, Rows)])
             columns = None
         entries = sum(rows.entries for rows in chunks)
         arrays = allocate(sum(rows.documents for rows in chunks), entries, self._written)
         size = min(entries // _FEWEST_TASKS, _ENTRIES_PER_TASK)
+        long_rows: list[tuple[LongRow, int, int]] = []
 
         def tasks() -> Iterator[list[tuple[Rows, int, int]]]:
             row = entry = 0
             while chunks:
                 task, stop = [], entry + size
                 while chunks and entry <= stop:
-                    task.append((chunks.popleft(), row, entry))
-                    row, entry = row + task[-1][0].documents, entry + task[-1][0].entries
+                    if isinstance(rows := chunks.popleft(), LongRow):
+                        long_rows.append((rows, row, entry))
+                    else:
+                        task.append((rows, row, entry))
+                    row, entry = row + rows.documents, entry + rows.entries
                 yield task
 
         def write_rows(task: list[tuple[Rows, int, int]]) -> None:
@@ -78,6 +89,7 @@ class RowWriter:
                 self.weighting.write(rows, arrays, row, entry)
 
         pool.run(write_rows, tasks())
+        write_long_rows(pool, self.weighting, long_rows, arrays)
         return self._finish(arrays)
 
     def _finish(self, arrays: Arrays) -> Matrix:
@@ -134,7 +146,7 @@ class RowTransformer:
 
     def _batches(self, chunks: Chunks) -> Iterator[Matrix]:
         with closing(chunks), ThreadPool() as pool:
-            batch: deque[Rows] = deque()
+            batch: deque[Rows | LongRow] = deque()
             size = 0
             for rows in self._rows(pool, chunks):
                 batch.append(rows)
@@ -145,7 +157,7 @@ class RowTransformer:
             if size:
                 yield self.writer.write(pool, batch)
 
-    def _rows(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterator[Rows]:
+    def _rows(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterator[Rows | LongRow]:
         tasks = self.analysis.tasks(pool, chunks)
         return collect_rows(pool, self.analysis, tasks, lambda: self._numbering)
 

@@ -1,6 +1,7 @@
 from enum import IntEnum
 from typing import Any, final
 
+import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._terms.row_counts import Rows
@@ -30,3 +31,7 @@ class Weighting:
     def write(
         self, rows: Rows, arrays: tuple[NDArray[Any], ...], first_row: int, first_entry: int
     ) -> None: ...
+    def weigh_range(
+        self, row: Rows, values: NDArray[np.float64], indices: NDArray[np.integer]
+    ) -> None: ...
+    def divisor(self, values: NDArray[np.float64]) -> float: ...

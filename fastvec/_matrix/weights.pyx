@@ -67,6 +67,29 @@ cdef class Weighting:
                 else:
                     (<int64_t*>ends)[first_row + row + 1] = first_entry + rows.rows[row].end
 
+    def weigh_range(self, Rows row not None, values, indices):
+        """Write some sorted entries of one row, as float64 `values` that are not normalized."""
+        cdef double* value = <double*>address(values, row.entries, 8)
+        cdef int index_size = indices.itemsize
+        cdef void* index = address(indices, row.entries, index_size)
+        cdef Py_ssize_t i
+        with nogil:
+            self.weigh(row.rows, 1, 0, row.ids, row.counts, value, False)
+            for i in range(row.entries):
+                if index_size == 4:
+                    (<int32_t*>index)[i] = row.ids[i]
+                else:
+                    (<int64_t*>index)[i] = row.ids[i]
+
+    def divisor(self, values):
+        """What normalizes a row of these float64 values."""
+        cdef Py_ssize_t count = len(values)
+        cdef const double* value = <double*>address(values, count, 8)
+        cdef double total
+        with nogil:
+            total = norm_of(value, count, self.norm) if self.norm else 0
+        return total or 1.0
+
     cdef int write_rows(
         self, Rows rows, const Output* out, Py_ssize_t place, Buffer scratch, Buffer sort_scratch
     ) except -1 nogil:
@@ -99,9 +122,9 @@ cdef class Weighting:
                     (<int64_t*>out.data)[place + i] = 1 if self.tf == BINARY else counts[i]
             elif out.value_size == 8:
                 values = <double*>out.data + place
-                self.weigh(rows.rows + first, stop - first, start, columns, counts, values)
+                self.weigh(rows.rows + first, stop - first, start, columns, counts, values, True)
             else:
-                self.weigh(rows.rows + first, stop - first, start, columns, counts, values)
+                self.weigh(rows.rows + first, stop - first, start, columns, counts, values, True)
                 for i in range(count):
                     (<float*>out.data)[place + i] = <float>values[i]
             first, start, place = stop, start + count, place + count
@@ -109,7 +132,7 @@ cdef class Weighting:
 
     cdef void weigh(
         self, const Row* rows, Py_ssize_t row_count, Py_ssize_t offset, const int32_t* columns,
-        const int32_t* counts, double* values,
+        const int32_t* counts, double* values, bint normalizes,
     ) noexcept nogil:
         """`offset` is the place in the chunk of the first of the entries."""
         cdef Py_ssize_t count = rows[row_count - 1].end - offset, row, start = 0, i
@@ -136,21 +159,26 @@ cdef class Weighting:
             for i in range(count):
                 values[i] *= self.narrow_idf[columns[i]]
         start = 0
-        for row in range(row_count if self.norm else 0):
+        for row in range(row_count if self.norm and normalizes else 0):
             normalize(values + start, rows[row].end - offset - start, self.norm)
             start = rows[row].end - offset
 
 
-cdef inline void normalize(double* values, Py_ssize_t count, int norm) noexcept nogil:
+cdef inline double norm_of(const double* values, Py_ssize_t count, int norm) noexcept nogil:
     cdef double total = 0
     cdef Py_ssize_t i
     if norm == 2:
         for i in range(count):
             total += values[i] * values[i]
-        total = sqrt(total)
-    else:
-        for i in range(count):
-            total += fabs(values[i])
+        return sqrt(total)
+    for i in range(count):
+        total += fabs(values[i])
+    return total
+
+
+cdef inline void normalize(double* values, Py_ssize_t count, int norm) noexcept nogil:
+    cdef double total = norm_of(values, count, norm)
+    cdef Py_ssize_t i
     if total:
         for i in range(count):
             values[i] /= total

@@ -2,23 +2,26 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 
-from fastvec._matrix.counting import Counter, Task
+from fastvec._matrix.counting import Counter, IdChunk, Task, count_tasks
+from fastvec._matrix.long_rows import LongRow, Segment, join_segments
 from fastvec._runtime.arrays import Ids
 from fastvec._runtime.slices import even_slices, row_slices
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.counts import TermCounts
-from fastvec._terms.id_readers import count_ngrams, feed_ngrams, feed_words
+from fastvec._terms.id_readers import count_ngrams, feed_ngrams, feed_words, find_overlap
 from fastvec._terms.id_stream import IdCollector
 from fastvec._terms.pairs import Pairs, can_pair
-from fastvec._terms.pruning import Limits, Pruning, frequency_slices
+from fastvec._terms.pruning import OCCURRENCES, Limits, Pruning, frequency_slices
 from fastvec._terms.row_counts import RowCollector, Rows
-from fastvec._terms.spans import Numbering
-from fastvec._tokens.analysis import Analysis
+from fastvec._terms.segment_sums import SegmentCollector
+from fastvec._terms.spans import Numbering, SpanSink
+from fastvec._tokens.analysis import Analysis, Feed
 from fastvec._tokens.ngrams import WordNgrams
 
 Item = TypeVar("Item")
@@ -27,15 +30,6 @@ _MOST_WORDS = 2**32 - 2
 _WORDS_PER_TASK = 1 << 15
 _MOST_TASKS = 64
 _TERMS_PER_TASK = 1 << 18
-
-
-@dataclass
-class IdChunk:
-    """A chunk's documents as ids."""
-
-    first: int  # The position of its first document.
-    streams: list[Ids]  # Of its words, and then of its bigrams and so on.
-    ngrams: int  # How many terms it has.
 
 
 def drain(items: deque[Item]) -> Iterator[Item]:
@@ -48,14 +42,40 @@ def read_words(
 ) -> tuple[TermCounts, deque[IdChunk]]:
     """The words' occurrences, and each task's words as ids."""
     counter, words = Counter(pool), replace(analysis, ngram_range=(1, 1))
-    pipelines = PerThread(lambda: words.pipeline(IdCollector(counter.tally(), counter.tally())))
+
+    def pipeline() -> tuple[IdCollector, Feed]:
+        collector = IdCollector(counter.tally(), counter.tally())
+        return collector, words.feeder(collector)
 
     def read(task: Task) -> IdChunk:
-        ids = pipelines.get()(task)
-        return IdChunk(task.first, [ids], count_ngrams(ids, *analysis.ngram_range))
+        collector, feed = pipelines.get()
+        feed(task)
+        ids = stream = collector.finish()
+        ngrams, overlap = count_ngrams(ids, *analysis.ngram_range), 0
+        if task.is_segment and task.documents == 2:
+            overlap, shared = find_overlap(ids)
+            ngrams -= 2 * count_ngrams(ids[:overlap], *analysis.ngram_range)
+            stream = ids[shared:]
+        streams = [stream[:-1] if task.continues else stream]
+        return IdChunk(
+            task.first,
+            task.documents,
+            task.is_segment,
+            task.continues,
+            ids,
+            overlap,
+            ngrams,
+            streams,
+        )
 
+    pipelines = PerThread(pipeline)
     chunks = deque(pool.map(read, tasks))
-    return counter.finish().counts, chunks
+    counts = counter.finish().counts
+    if overlaps := [chunk.words[: chunk.overlap] for chunk in chunks if chunk.overlap]:
+        repeated = np.concatenate(overlaps)
+        np.subtract.at(counts.view()[:, OCCURRENCES], repeated[repeated < len(counts.terms)], 2)
+        counts.documents -= 2 * len(overlaps)
+    return counts, chunks
 
 
 def count_as_text(
@@ -65,17 +85,14 @@ def count_as_text(
     analysis: Analysis,
     counter: Counter,
     keeps_rows: bool,
-) -> Iterator[Rows]:
+) -> Iterator[Rows | Segment]:
     """Count the n-grams by their text after all, without running the user's code again."""
 
-    def count(chunk: IdChunk) -> Rows:
-        collector = collectors.get()
+    def feeder(collector: SpanSink) -> Feed:
         sink = WordNgrams(*analysis.ngram_range, collector)
-        feed_words(sink, chunk.first, chunk.streams[0], words.terms)
-        return collector.finish()
+        return lambda chunk: feed_words(sink, chunk.first, chunk.words, words.terms)
 
-    collectors = PerThread(lambda: RowCollector(counter.tally(), counter.tally(), keeps_rows))
-    return pool.map(count, drain(chunks))
+    return count_tasks(pool, feeder, drain(chunks), counter.tally, keeps_rows=keeps_rows)
 
 
 def suits_pairs(pool: ThreadPool, words: TermCounts) -> bool:
@@ -99,9 +116,7 @@ def add_ngrams(
     shortest, longest = ngram_range
     limits = pruning.limits(counts.documents)
     size = max(_WORDS_PER_TASK, counts.length // _MOST_TASKS)
-    streams = [chunk.streams for chunk in chunks]
-    edges = np.cumsum([0, *(len(words) for words, *_ in streams)])
-    slices = [streams[some] for some in row_slices(edges, size)]
+    slices, openings = _slices(list(chunks), size)
     firsts = [0]  # The first id of the words, of the bigrams and so on.
 
     def add_level(n: int, limits: Limits) -> Limits:
@@ -109,7 +124,7 @@ def add_ngrams(
         firsts.append(len(counts.terms))
         pool.run(lambda task: pairs.classify(*task), enumerate(slices))
         tasks = row_slices(pairs.allocate(), size)
-        pool.run(lambda task: pairs.scatter(*task), enumerate(slices))
+        pool.run(lambda i: pairs.scatter(i, slices[i], openings[i]), range(len(slices)))
         found = list(pool.map(lambda buckets: pairs.count(buckets.start, buckets.stop), tasks))
         if n >= shortest and pruning.max_features is not None:
             rivals = frequency_slices(counts, firsts[shortest - 1])
@@ -123,6 +138,9 @@ def add_ngrams(
         found.clear()
         if keeps_streams or n < longest:
             pool.run(lambda task: pairs.gather(*task), enumerate(slices))
+            for before, chunk in pairwise(chunks):
+                if chunk.overlap:
+                    chunk.streams[-1][0] = before.streams[-1][-1]
         return limits
 
     for n in range(2, longest + 1):
@@ -130,15 +148,40 @@ def add_ngrams(
     counts.view()[: firsts[shortest - 1]] = 0  # The shorter n-grams are no terms.
 
 
+def _slices(chunks: list[IdChunk], size: int) -> tuple[list[list[IdChunk]], list[int]]:
+    """Runs of chunks with about `size` words, and the run in which each one's first document began.
+
+    A document in segments begins a run.
+    """
+    slices: list[list[IdChunk]] = []
+    openings: list[int] = []
+    held = size
+    for chunk in chunks:
+        if held >= size or (chunk.is_segment and not chunk.overlap):
+            openings.append(openings[-1] if chunk.overlap else len(slices))
+            slices.append([])
+            held = 0
+        slices[-1].append(chunk)
+        held += len(chunk.words)
+    return slices, openings
+
+
 def ngram_rows(
     pool: ThreadPool, chunks: deque[IdChunk], shortest: int, columns: Ids
-) -> Iterator[Rows]:
+) -> Iterator[Rows | LongRow]:
     """Each chunk's rows. It empties `chunks` as it goes, to free them."""
 
-    def count(chunk: IdChunk) -> Rows:
+    def count(chunk: IdChunk) -> Rows | Segment:
+        if chunk.is_segment:
+            sums = segment_collectors.get()
+            sums.begin(overlaps=False)
+            for stream in chunk.streams[shortest - 1 :]:
+                sums.add_ids(stream[bool(chunk.overlap) :], columns)
+            return Segment(sums.finish()[0], chunk.ngrams, chunk.first, chunk.continues)
         collector = collectors.get()
         feed_ngrams(collector, chunk.first, chunk.streams, shortest, columns)
         return collector.finish()
 
     collectors = PerThread(lambda: RowCollector(Numbering()))
-    return pool.map(count, drain(chunks))
+    segment_collectors = PerThread(lambda: SegmentCollector(Numbering()))
+    return join_segments(pool, pool.map(count, drain(chunks)))

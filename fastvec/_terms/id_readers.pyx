@@ -73,6 +73,21 @@ def count_ngrams(words, Py_ssize_t shortest, Py_ssize_t longest):
     return total
 
 
+def find_overlap(words):
+    """In a segment's stream, where the overlap ends, and where its last word stands again."""
+    cdef Py_ssize_t size = len(words), end = 0, count = 0, place
+    cdef const uint32_t* ids = <uint32_t*>address(words, size, 4)
+    while end < size and ids[end] != END:
+        count += ids[end] < MAX_TERMS
+        end += 1
+    # Words are counted, because a run of boundaries may be one id in one text and two in the other.
+    place = end
+    while count and place + 1 < size:
+        place += 1
+        count -= ids[place] < MAX_TERMS
+    return end, place
+
+
 def feed_ngrams(RowCollector collector, int64_t first, list streams, Py_ssize_t shortest, columns):
     """Give `collector` a chunk's n-grams, from its streams of words, bigrams and so on."""
     cdef IdBatches batches = IdBatches(collector, first, columns)
@@ -85,7 +100,7 @@ def feed_ngrams(RowCollector collector, int64_t first, list streams, Py_ssize_t 
         for end in range(size):
             if ids[0][end] >= MAX_TERMS:
                 for n in range(shortest - 1, longest):
-                    batches.add(ids[n] + start, end - start - n)
+                    batches.add(ids[n] + start + n, end - start - n)
                 if ids[0][end] == END:
                     batches.end_document()
                 start = end + 1

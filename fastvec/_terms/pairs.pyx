@@ -52,9 +52,10 @@ cdef struct Pair:
 cdef class Pairs:
     """Appends to `counts` the n-grams that extend its terms from id `first` on by one word.
 
-    The text is divided into `slices` of chunks. A chunk is a list of streams of ids: its words, its
-    bigrams and so on, with each n-gram in the place of its first word. Call the methods in the
-    order in which they stand; the calls of one method may run at once.
+    The text is divided into `slices` of chunks. A chunk has `streams` of ids: its words, its
+    bigrams and so on, with each n-gram in the place of its last word. No n-gram is extended from
+    the last place, which is an END unless the chunk `continues` in the next. Call the methods in
+    the order in which they stand; the calls of one method may run at once.
     """
 
     cdef TermCounts counts
@@ -104,11 +105,12 @@ cdef class Pairs:
         cdef const uint32_t* lefts
         cdef Py_ssize_t size, i
         memset(sizes, 0, sizeof(sizes))
-        for streams in chunks:
+        for chunk in chunks:
+            streams = chunk.streams
             size = len(streams[0])
             lefts = <uint32_t*>address(streams[self.n - 2], size, 4)
             with nogil:
-                for i in range(size):
+                for i in range(size - 1):
                     sizes[self.bucket(lefts[i])] += 1
                     poll_at(i, 1)
         memcpy(self.starts + slice * (self.buckets + 1), sizes, 8 * (self.buckets + 1))
@@ -131,36 +133,43 @@ cdef class Pairs:
         for bucket in range(self.buckets):
             cursors[bucket] = self.items + self.starts[slice * (self.buckets + 1) + bucket]
 
-    def scatter(self, Py_ssize_t slice, list chunks not None):
-        """Write a slice's items to their buckets, in the order of the text."""
+    def scatter(self, Py_ssize_t slice, list chunks not None, Py_ssize_t opening):
+        """Write a slice's items to their buckets, in the order of the text.
+
+        Its first document began with the slice `opening`.
+        """
         cdef Item* cursors[MOST_BUCKETS + 1]
         cdef uint32_t last_documents[MOST_BUCKETS + 1]
         cdef const uint32_t* words
         cdef const uint32_t* lefts
         cdef uint32_t document = 1, bucket, following
-        cdef Py_ssize_t size, shift = self.n - 1, i
+        cdef Py_ssize_t size, i
         cdef Item unpaired
         self.open_buckets(slice, cursors)
         cursors[UNPAIRED] = &unpaired
         memset(last_documents, 0, sizeof(last_documents))
-        for streams in chunks:
+        cdef const int64_t* opened = self.starts + opening * (self.buckets + 1)
+        for i in range(self.buckets):
+            last_documents[i] = cursors[i] != self.items + opened[i]
+        for chunk in chunks:
+            streams = chunk.streams
             size = len(streams[0])
             words = <uint32_t*>address(streams[0], size, 4)
             lefts = <uint32_t*>address(streams[self.n - 2], size, 4)
             with nogil:
                 following = self.bucket(lefts[0]) if size else UNPAIRED
-                for i in range(size - 1):  # The last id is an END.
+                for i in range(size - 1):
                     # An n-gram is no commoner than its first n - 1 words, or than its last.
                     bucket, following = following, self.bucket(lefts[i + 1])
                     cursors[bucket][0] = Item(
                         lefts[i] | NEW_DOCUMENT * (last_documents[bucket] != document),
-                        if_below(following, UNPAIRED, words[min(i + shift, size - 1)], MISSING),
+                        if_below(following, UNPAIRED, words[i + 1], MISSING),
                     )
                     cursors[bucket] += bucket != UNPAIRED
                     last_documents[bucket] = document
                     document += words[i] == END
                     poll_at(i, 1)
-                document += 1
+            document += not chunk.continues
 
     def count(self, Py_ssize_t first, Py_ssize_t stop):
         """These buckets' pairs that are not too rare: documents, occurrences, left and right id."""
@@ -273,14 +282,16 @@ cdef class Pairs:
         cdef Buffer owner
         self.open_buckets(slice, cursors)
         cursors[UNPAIRED] = &unpaired
-        for streams in chunks:
+        for chunk in chunks:
+            streams = chunk.streams
             size = len(streams[0])
             lefts = <uint32_t*>address(streams[self.n - 2], size, 4)
             owner = place_result(4 * size, <char**>&ids)
             with nogil:
-                for i in range(size):
+                ids[0] = MISSING
+                for i in range(size - 1):
                     bucket = self.bucket(lefts[i])
-                    ids[i] = cursors[bucket].right
+                    ids[i + 1] = cursors[bucket].right
                     prefetch(<void*>(<size_t>cursors[bucket] + 64))
                     cursors[bucket] += bucket != UNPAIRED
                     poll_at(i, 1)
