@@ -28,6 +28,7 @@ class _Ready(NamedTuple):
     rules: dict[bool, TokenRules]
     stop_words: Collection[object] | None
     phrases: Collection[object] | None
+    can_change: bool
 
 
 class Tokenizer(NativeTokenizer, Storable):
@@ -137,16 +138,22 @@ class Tokenizer(NativeTokenizer, Storable):
             self._stop_list = self.stop_words, field(learned, "stop_words", list)
 
     def _rules(self, *, for_windows: bool = False, quick: bool = False) -> TokenRules:
-        ready, phrases = self._ready, self._parameter("phrases")
-        if ready is None or not (
-            (ready.stop_words is self.stop_words or _same(ready.stop_words, self.stop_words, quick))
-            and (ready.phrases is phrases or _same(ready.phrases, phrases, quick))
-        ):
+        ready = self._ready
+        if ready is None or (ready.can_change and self._was_edited(ready, quick)):
             self._validate_params()
-            self._ready = ready = _Ready({}, copy(self.stop_words), copy(phrases))
+            stop_words, phrases = copy(self.stop_words), copy(self._parameter("phrases"))
+            can_change = not (stop_words is self.stop_words and phrases is self.phrases)
+            self._ready = ready = _Ready({}, stop_words, phrases, can_change)
         any_length = for_windows and self.pattern is None
         return ready.rules.get(any_length) or ready.rules.setdefault(
             any_length, self._make_rules(any_length)
+        )
+
+    def _was_edited(self, ready: _Ready, quick: bool) -> bool:
+        phrases = self._parameter("phrases")
+        return not (
+            (ready.stop_words is self.stop_words or _same(ready.stop_words, self.stop_words, quick))
+            and (ready.phrases is phrases or _same(ready.phrases, phrases, quick))
         )
 
     def _make_rules(self, any_length: bool) -> TokenRules:
@@ -156,7 +163,7 @@ class Tokenizer(NativeTokenizer, Storable):
         stop_words, phrases = self._stop_words(cutter), self._phrases(stemmer)
         if phrases is not None and not any_length and self.pattern is None:
             return TokenRules(self._cutter(True), stop_words, stemmer, phrases, True)
-        return TokenRules(cutter, stop_words, stemmer, phrases, False)
+        return TokenRules(cutter, stop_words, stemmer, phrases)
 
     def _cutter(self, any_length: bool) -> Cutter:
         fold = Folding(

@@ -5,6 +5,7 @@ import threading
 import unicodedata
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,21 +43,26 @@ def first_two(word):
     return word[:2]
 
 
+def by_re(tokenizer):
+    """The same steps in Python, which share no code with the kernels."""
+    return tokenizer._rules().by_re
+
+
 def assert_tokens(tokenizer, text, expected):
-    assert tokenizer(text) == expected
+    assert tokenizer(text) == by_re(tokenizer)(text) == expected
     assert terms_of([text], tokenizer=tokenizer, lowercase=False) == [Counter(expected)]
 
 
 @pytest.mark.parametrize("strip_accents", [False, True])
 @pytest.mark.parametrize("lowercase", [True, False])
 @pytest.mark.parametrize("form", [None, *FORMS])
-def test_the_kernels_give_what_a_direct_call_does(form, lowercase, strip_accents):
+def test_the_kernels_give_what_python_does(form, lowercase, strip_accents):
     # Short documents, because one character that composes sends all of its document to Python.
     documents = noise(0, 1500, 7)
     for options in [{"pattern": r"(?s).+"}, {"split_unspaced": True}]:
         tokenizer = Tokenizer(WORDS, lowercase, form, strip_accents).set_params(**options)
         assert runs_in_kernels(CountVectorizer(tokenizer=tokenizer, lowercase=lowercase))
-        assert_finds(documents, tokenizer, tokenizer=tokenizer, lowercase=lowercase)
+        assert_finds(documents, by_re(tokenizer), tokenizer=tokenizer, lowercase=lowercase)
 
 
 tokenizers = st.builds(
@@ -85,7 +91,28 @@ def test_it_gives_the_same_in_sklearns_classes(options, tokenizer, documents):
 @pytest.mark.filterwarnings("ignore:Your stop_words")
 @given(tokenizer=tokenizers, documents=corpora)
 def test_it_can_be_the_analyzer(tokenizer, documents):
-    assert_finds(documents, tokenizer, analyzer=tokenizer)
+    assert_finds(documents, by_re(tokenizer), analyzer=tokenizer)
+
+
+@pytest.mark.filterwarnings("ignore:Your stop_words")
+@given(
+    tokenizer=tokenizers,
+    documents=corpora,
+    boundaries=st.sampled_from([None, ".b"]),
+    phrases=st.sampled_from([None, ["the cat", "a dog", "cats and dog"]]),
+)
+@pytest.mark.filterwarnings("ignore:The phrases")
+def test_a_direct_call_gives_pythons_tokens_in_order(tokenizer, documents, boundaries, phrases):
+    tokenizer.set_params(boundaries=boundaries, phrases=phrases)
+    documents += [" ".join(documents) * 100, np.str_(documents[0])]
+    assert list(map(tokenizer, documents)) == list(map(by_re(tokenizer), documents))
+
+
+def test_a_call_after_a_stemmers_error_starts_afresh():
+    tokenizer = Tokenizer(stemmer={"cats": "cat", "dogs": "dog"}.__getitem__)
+    with pytest.raises(KeyError, match="hens"):
+        tokenizer("cats " * 5000 + "hens dogs")
+    assert tokenizer("dogs cats") == ["dog", "cat"]
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -2,22 +2,34 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from fastvec._estimator.planning import OVERRIDABLE, check_agreement, clean_tokens, normalize_string
-from fastvec._estimator.sklearn_private import VectorizerMixin, word_ngrams
+from fastvec._estimator.sklearn_private import STOP_LIST_ADVICE, VectorizerMixin, word_ngrams
 from fastvec._estimator.types import Document, Preprocessor
 from fastvec._tokens.folding import Form
-from fastvec._tokens.patterns import read_default, token_finder
-from fastvec._tokens.token_rules import NativeTokenizer, native_rules
+from fastvec._tokens.token_rules import NativeTokenizer, Tokenize, native_rules, pattern_tokenizer
 
 Ngrams = Callable[[list[str]], list[str]]
+_STEPS = frozenset(
+    {"build_preprocessor", "build_tokenizer", "get_stop_words", "_word_ngrams"}
+    & vars(VectorizerMixin).keys()
+)
+_steps_of = attrgetter(*_STEPS)
 
 
 class AnalyzerMixin(VectorizerMixin):
     """scikit-learn's methods for the text steps, with what fastvec adds to them."""
 
     _leaves_gaps = False  # Whether the tokens go on to windows.
+    _has_later_steps = False  # Whether `super()` leads to a text step in a base of the user's.
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        bases = cls.__mro__
+        later = bases[bases.index(AnalyzerMixin) + 1 : bases.index(VectorizerMixin)]
+        cls._has_later_steps = any(vars(base).keys() & OVERRIDABLE for base in later)
 
     def decode(self, doc: Document) -> Any:
         """Return one document as a string, reading it first if `input` says so.
@@ -38,7 +50,9 @@ class AnalyzerMixin(VectorizerMixin):
         >>> CountVectorizer(encoding="latin-1").decode(bytes([99, 97, 102, 233]))
         'café'
         """
-        return doc if type(doc) is str and self.input == "content" else super().decode(doc)
+        if type(doc) is str and self.input == "content" and not self._has_later_steps:
+            return doc
+        return super().decode(doc)
 
     def get_stop_words(self) -> frozenset[str] | None:
         """Return the words that `stop_words` stands for.
@@ -54,6 +68,11 @@ class AnalyzerMixin(VectorizerMixin):
         >>> "the" in CountVectorizer(stop_words="english").get_stop_words()
         True
         """
+        if not self._has_later_steps:
+            if (words := self.stop_words) is None:
+                return None
+            if isinstance(words, str) and words != "english":
+                raise ValueError(f"not a built-in stop list: {words}. {STOP_LIST_ADVICE}")
         return super().get_stop_words()
 
     def build_preprocessor(self) -> Preprocessor:
@@ -93,14 +112,14 @@ class AnalyzerMixin(VectorizerMixin):
         ['red', 'fox']
         """
         pattern = self.token_pattern
-        if self.tokenizer is None and isinstance(pattern, str) and read_default(pattern):
-            return token_finder(pattern)
+        if self.tokenizer is None and isinstance(pattern, str) and not self._has_later_steps:
+            return pattern_tokenizer(pattern) or super().build_tokenizer()
         return self._as_used(super().build_tokenizer())
 
     def build_analyzer(self) -> Callable[[Document], list[str]]:
         """Return a function from one document to its terms.
 
-        The vectorizer finds the same terms in its kernels, much sooner. This shows what they are.
+        They are the terms that the vectorizer counts, which it does without making these strings.
 
         Returns
         -------
@@ -113,8 +132,12 @@ class AnalyzerMixin(VectorizerMixin):
         >>> CountVectorizer(ngram_range=(1, 2)).build_analyzer()("A red fox")
         ['red', 'fox', 'red fox']
         """
+        if self.analyzer == "word" and (tokenize := self._steps_in_kernels()):
+            if self.ngram_range == (1, 1):
+                return partial(_in_turn, self.decode, tokenize)
+            return partial(_analyze_words, self.decode, tokenize, word_ngrams(self, None))
         if self.analyzer == "tokens":
-            steps = self.decode, self.build_preprocessor(), word_ngrams(self)
+            steps = self.decode, self.build_preprocessor(), word_ngrams(self, self.get_stop_words())
             return partial(_analyze_tokens, *steps)
         if callable(self.analyzer):
             return partial(_in_turn, self.decode, self._as_used(self.analyzer))
@@ -124,9 +147,27 @@ class AnalyzerMixin(VectorizerMixin):
         analyzer = super().build_analyzer()
         tokenizer: Any = self.build_tokenizer()
         if self.ngram_range[1] > 1 and native_rules(tokenizer) and tokenizer.boundaries:
-            steps = self.decode, self.build_preprocessor(), word_ngrams(self)
+            steps = self.decode, self.build_preprocessor(), word_ngrams(self, self.get_stop_words())
             return partial(_analyze_sentences, tokenizer, *steps)
         return analyzer
+
+    def _steps_in_kernels(self) -> Tokenize | None:
+        """Preprocessing, cutting and stop words as one function, unless the user has a part."""
+        pattern, accents = self.token_pattern, self.strip_accents
+        if (
+            self.tokenizer is not None
+            or self.preprocessor is not None
+            or accents not in (None, "ascii", "unicode")
+            or not isinstance(pattern, str)
+            or self._has_later_steps
+            or _steps_of(type(self)) != _OUR_STEPS
+            or vars(self).keys() & _STEPS
+        ):
+            return None
+        if (stop_words := self.get_stop_words()) is not None:
+            super().build_analyzer()  # For its warning about stop words that can never match.
+        form = None if accents else self._normal_form()
+        return pattern_tokenizer(pattern, bool(self.lowercase), form, accents, stop_words)
 
     def _as_used(self, tokenizer: Any) -> Any:
         if self._leaves_gaps and native_rules(tokenizer, for_windows=True):
@@ -149,8 +190,11 @@ class AnalyzerMixin(VectorizerMixin):
             name
             for owner in owners[: owners.index(VectorizerMixin)]
             if owner is not AnalyzerMixin
-            for name in OVERRIDABLE.intersection(vars(owner))
+            for name in vars(owner).keys() & OVERRIDABLE
         }
+
+
+_OUR_STEPS = _steps_of(AnalyzerMixin)
 
 
 def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], document: Document) -> Any:
@@ -159,6 +203,12 @@ def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], document
 
 def _tokenize_for_windows(tokenizer: NativeTokenizer, text: str) -> list[str]:
     return tokenizer._rules(for_windows=True, quick=True).tokenize(text)
+
+
+def _analyze_words(
+    decode: Preprocessor, tokenize: Tokenize, ngrams: Ngrams, document: Document
+) -> list[str]:
+    return ngrams(tokenize(decode(document)))
 
 
 def _analyze_tokens(

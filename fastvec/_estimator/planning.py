@@ -7,13 +7,12 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from fastvec._documents.python_steps import PythonSteps, Reading, Step, Takes, is_strict_utf8
-from fastvec._terms.table import TermTable
-from fastvec._tokens.analysis import Analysis, Joining
+from fastvec._tokens.analysis import Analysis
 from fastvec._tokens.character_rules import Rules, character_table_for
 from fastvec._tokens.cleaning import NativeCleaner, Preprocessing, cleaner_rules
 from fastvec._tokens.folding import Folding, Form
 from fastvec._tokens.pattern_shapes import NOT_SPACE, Shape, recognize
-from fastvec._tokens.token_rules import TokenRules, native_rules
+from fastvec._tokens.token_rules import TokenRules, native_rules, stop_table
 
 _WHOLE_ANALYZER = frozenset(
     {"build_analyzer", "_word_ngrams", "_char_ngrams", "_char_wb_ngrams", "_white_spaces"}
@@ -82,11 +81,9 @@ def _analysis(vectorizer: Any, overridden: set[str], for_windows: bool) -> Analy
     gives_text = route.rules.shape is not None
     in_place = gives_text and not route.steps and reading.passes_strings
     own = vectorizer.get_stop_words() if vectorizer.analyzer in ("word", "tokens") else None
-    stop_words, tokens, joining = frozenset(own or ()), route.tokenizer, None
-    if tokens is not None and tokens.phrases is not None:
-        lone_letters = route.rules.verbatim if tokens.drops_lone_letters else None
-        joining = Joining(tokens.phrases.table, _table_of(tokens.stop_words), lone_letters)
-    elif tokens is not None:
+    stop_words, tokens = frozenset(own or ()), route.tokenizer
+    joining = tokens.joining(route.rules) if tokens else None
+    if tokens is not None and joining is None:
         stop_words = stop_words | tokens.stop_words if stop_words else tokens.stop_words
     folds_twice = not route.rules.fold.absorbs(route.first.fold)
     return Analysis(
@@ -97,7 +94,7 @@ def _analysis(vectorizer: Any, overridden: set[str], for_windows: bool) -> Analy
         cleaning=route.first.cleaning,
         first_folding=character_table_for(Rules(route.first.fold)) if folds_twice else None,
         joining=joining,
-        stop_words=_table_of(stop_words),
+        stop_words=stop_table(stop_words),
         leaves_gaps=for_windows,
         stem=tokens.stem if tokens else None,
         unit=vectorizer.analyzer if vectorizer.analyzer in ("char", "char_wb") else "word",
@@ -169,13 +166,12 @@ def _by_python(preprocess: Step, tokenize: Step) -> _Route:
 def _by_tokenizer(preprocess: Step, tokens: TokenRules, needs_boundaries: bool) -> _Route:
     """The kernels stand in for a `Tokenizer`, or at least for its steps after cutting."""
     cutter, takes = tokens.cutter, _first_takes(preprocess)
-    if (shape := recognize(cutter.pattern)) is None:
+    if (rules := tokens.characters) is None:
         if isinstance(preprocess, Preprocessing) and cutter.fold.absorbs(preprocess.fold):
             preprocess = Preprocessing(_UNFOLDED, preprocess.cleaning)
         marks = cutter.boundaries and (needs_boundaries or tokens.phrases is not None)
         cut = cutter.marked_tokens if marks else cutter.tokens
         return _Route(takes, [*_in_python(preprocess), cut], tokenizer=tokens)
-    rules = Rules(cutter.fold, shape, cutter.split_unspaced, cutter.boundaries)
     if isinstance(preprocess, Preprocessing):
         return _Route(takes, [], rules, tokens, preprocess)
     return _Route(takes, [preprocess], rules, tokens)
@@ -190,11 +186,6 @@ def _in_python(preprocess: Step) -> list[Step]:
 def _first_takes(preprocess: Step) -> Takes:
     """Our own steps need text. The user's may take any object."""
     return "text" if isinstance(preprocess, Preprocessing) else "anything"
-
-
-@lru_cache(maxsize=8)
-def _table_of(words: frozenset[object]) -> TermTable | None:
-    return TermTable(word for word in words if isinstance(word, str)) if words else None
 
 
 def normalize_string(form: Form, lowercase: bool, document: Any) -> Any:

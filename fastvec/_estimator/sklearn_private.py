@@ -14,6 +14,10 @@ from fastvec._estimator.types import Constraints
 
 __all__ = ["Interval", "StrOptions"]
 
+STOP_LIST_ADVICE = (
+    "A Tokenizer has lists for other languages: tokenizer=Tokenizer(stop_words='german')."
+)
+
 try:
     from sklearn.utils._param_validation import Interval, StrOptions, validate_parameter_constraints
 except ImportError:
@@ -56,7 +60,12 @@ class CheckedEstimator(BaseEstimator):
         given = {name: value for name, value in parameters if valid.get(name, self) is not value}
         for name in self._shadowed:
             given.pop(name, None)
-        validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
+        try:
+            validate_parameter_constraints(self._parameter_constraints, given, type(self).__name__)
+        except ValueError as error:
+            if isinstance(given.get("stop_words"), str) and "'stop_words'" in str(error):
+                error.args = (f"{error} {STOP_LIST_ADVICE}",)
+            raise
 
     @classmethod
     @lru_cache(maxsize=64)
@@ -100,9 +109,10 @@ def warn_for_dtype(vectorizer: text.TfidfVectorizer) -> None:
         warn()
 
 
-def word_ngrams(vectorizer: text.CountVectorizer) -> Callable[[list[str]], list[str]]:
+def word_ngrams(
+    vectorizer: text.CountVectorizer, stop_words: frozenset[str] | None
+) -> Callable[[list[str]], list[str]]:
     """A function from tokens to terms: it drops the stop words and joins the n-grams."""
-    stop_words = vectorizer.get_stop_words()
     if hasattr(vectorizer, "_word_ngrams"):
         return partial(vectorizer._word_ngrams, stop_words=stop_words)
     return text.CountVectorizer(

@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import strip_accents_ascii, strip_accents_u
 from fastvec._tokens.patterns import MARKS
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
+Accents = Literal["ascii", "unicode", "optional"]
 FORMS: tuple[Form, ...] = get_args(Form)
 
 # Marks that writers leave out without changing the word. Left in are the joiner U+034F, the stroke
@@ -35,13 +36,13 @@ class Folding:
     lowercase: bool = False
     normalize: Form | None = None
     # "ascii" and "unicode" are scikit-learn's, and are never combined with `normalize`.
-    strip_accents: Literal["ascii", "unicode", "optional"] | None = None
+    strip_accents: Accents | None = None
     deletes: str = ""  # Characters outside ASCII. It is never combined with the others.
 
     def __call__(self, text: str) -> str:
         if self.lowercase:
             text = text.lower()
-        if text.isascii():
+        if str.isascii(text):  # Like `re`, this raises TypeError for what is no string.
             return text
         for character in self.deletes:
             text = text.replace(character, "")

@@ -52,29 +52,32 @@ cdef class Reader:
 
     def feed(self, TextChunk chunk not None):
         try:
-            self.read_chunk(chunk)
+            # A short first chunk is its call's only one, so no other thread waits on this one.
+            if chunk.size < PAGE_SIZE and not (chunk.first or chunk.is_segment):
+                self.read_chunk(chunk)  # Taking the GIL back from a busy thread would take longer.
+            else:
+                with nogil:
+                    self.read_chunk(chunk)
         except UnicodeDecodeError:
             chunk.check_uncut()
             raise
 
-    cdef int read_chunk(self, TextChunk chunk) except -1:
+    cdef int read_chunk(self, TextChunk chunk) except -1 nogil:
         cdef const Text* texts = <Text*>chunk.texts.data
         cdef Text text
         cdef Py_ssize_t i
         self.page.first_document = chunk.first
         self.page.folded.surrogates = False
         self.last = texts + chunk.documents
-        with nogil:
-            for i in range(chunk.documents):
-                text, self.upcoming = texts[i], texts + i + 1
-                if self.rewriter is not None:
-                    self.rewriter.rewrite(&text, chunk.first + i)
-                if self.characters.normalizes and self.normalizer.prepare(&text, chunk.first + i):
-                    self.read(self.normalizer.verbatim, &text)
-                else:
-                    self.read(self.characters, &text)
-            self.turn_page()
-        return 0
+        for i in range(chunk.documents):
+            text, self.upcoming = texts[i], texts + i + 1
+            if self.rewriter is not None:
+                self.rewriter.rewrite(&text, chunk.first + i)
+            if self.characters.normalizes and self.normalizer.prepare(&text, chunk.first + i):
+                self.read(self.normalizer.verbatim, &text)
+            else:
+                self.read(self.characters, &text)
+        return self.turn_page()
 
     cdef int read(self, CharacterTable characters, const Text* source) except -1 nogil:
         cdef Folded* folded = &self.page.folded

@@ -1,13 +1,25 @@
 """A `Tokenizer`'s settings, checked and ready to run in Python or to hand to the kernels."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
+from fastvec._documents.python_steps import PythonSteps
+from fastvec._terms.spans import SpanSink
+from fastvec._terms.table import TermTable
 from fastvec._tokens import unspaced
+from fastvec._tokens.analysis import Analysis, Feed, Joining
+from fastvec._tokens.character_rules import Rules, character_table_for
+from fastvec._tokens.folding import Accents, Folding, Form
+from fastvec._tokens.pattern_shapes import recognize
 from fastvec._tokens.phrases import Phrases
 from fastvec._tokens.re_fallback import Cutter
 from fastvec._tokens.stemming import Stemmer
+from fastvec._tokens.string_tokenizer import StringTokenizer
+
+Tokenize = Callable[[str], list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,12 +28,46 @@ class TokenRules:
 
     cutter: Cutter
     stop_words: frozenset[str]  # Folded as the text is.
-    stem: Stemmer | None
-    phrases: Phrases | None
+    stem: Stemmer | None = None
+    phrases: Phrases | None = None
     # Whether the cutter finds words of one character only so that phrases can hold them.
-    drops_lone_letters: bool
+    drops_lone_letters: bool = False
 
-    def tokenize(self, text: str) -> list[str]:
+    @cached_property
+    def characters(self) -> Rules | None:
+        """How the kernels fold and cut, if the scanner can run the pattern."""
+        cutter = self.cutter
+        if (shape := recognize(cutter.pattern)) is None:
+            return None
+        return Rules(cutter.fold, shape, cutter.split_unspaced, cutter.boundaries)
+
+    def joining(self, characters: Rules) -> Joining | None:
+        """How the kernels join the phrases, among tokens that were cut by `characters`."""
+        if self.phrases is None:
+            return None
+        lone_letters = characters.verbatim if self.drops_lone_letters else None
+        return Joining(self.phrases.table, stop_table(self.stop_words), lone_letters)
+
+    def feeder(self, sink: SpanSink) -> Feed:
+        """A function that sends a chunk's tokens to `sink`, for a pattern that the scanner runs."""
+        assert self.characters is not None
+        joining = self.joining(self.characters)
+        return Analysis(
+            character_table_for(self.characters),
+            PythonSteps(None, []),
+            joining=joining,
+            stop_words=None if joining else stop_table(self.stop_words),
+            stem=self.stem,
+        ).feeder(sink)
+
+    @cached_property
+    def tokenize(self) -> Tokenize:
+        """A function from one string to its tokens, which runs in the kernels if it can."""
+        # It refers to a copy, as a cycle would keep the stems alive until the next collection.
+        rules = replace(self)
+        return StringTokenizer(rules.feeder, rules.by_re) if rules.characters else rules.by_re
+
+    def by_re(self, text: str) -> list[str]:
         if self.phrases is None:
             return self._finish(self.cutter.tokens(text))
         return [token for sentence in self.sentences(text) for token in sentence]
@@ -83,3 +129,24 @@ def native_rules(tokenizer: object, *, for_windows: bool = False) -> TokenRules 
     ):
         return tokenizer._rules(for_windows=for_windows)
     return None
+
+
+@lru_cache(maxsize=16)
+def pattern_tokenizer(
+    pattern: str,
+    lowercase: bool = False,
+    normalize: Form | None = None,
+    strip_accents: Accents | None = None,
+    stop_words: frozenset[str] | None = None,
+) -> Tokenize | None:
+    """A vectorizer's own steps from a string to its tokens, if the kernels can run the pattern."""
+    cutter = Cutter(Folding(lowercase, normalize, strip_accents), pattern, False, "")
+    rules = TokenRules(cutter, stop_words or frozenset())
+    arguments = str(pattern), lowercase, normalize, strip_accents, stop_words
+    recipe = pattern_tokenizer, arguments
+    return StringTokenizer(rules.feeder, rules.by_re, recipe) if rules.characters else None
+
+
+@lru_cache(maxsize=8)
+def stop_table(words: frozenset[object]) -> TermTable | None:
+    return TermTable(word for word in words if isinstance(word, str)) if words else None
