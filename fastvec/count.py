@@ -283,6 +283,6 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
 
     def _make_transformer(self, analysis: Analysis, columns: FittedColumns) -> RowTransformer:
         refuse_counting_hooks(self, fitting=False)
-        width = len(columns.terms)
+        width = columns.vocabulary.size
         writers = self._writer(width, columns.weights), self._count_writer(width)
         return RowTransformer(analysis, columns.vocabulary.lookup(), *writers)

@@ -29,7 +29,7 @@ class WeightedVectorizer(LearningVectorizer):
         weights = replace(self._weights_to_assign_to(weights), idf=idf)
         if self.vocabulary is not None:
             vocabulary = self._fitted_columns().vocabulary
-            weights.check_width(len(vocabulary.terms))
+            weights.check_width(vocabulary.size)
         self._fitted_state = FittedState(Status.REWEIGHTED, vocabulary, weights)
 
     def __sklearn_is_fitted__(self) -> bool:

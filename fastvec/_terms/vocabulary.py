@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import wraps
+from functools import cached_property, wraps
+from math import isqrt
 from operator import index
 from typing import Any, Self
 
@@ -10,12 +11,16 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
 from fastvec._terms.counts import TermCounts
+from fastvec._terms.edited_lookup import EditedLookup, ids_in
 from fastvec._terms.pruning import OCCURRENCES
+from fastvec._terms.spans import Numbering
 from fastvec._terms.table import Lookup, TermTable
 
 _MOST_FAVOURED = 1 << 18
 _TERMS_AT_ONCE = 1 << 16  # Ctrl-C waits while a dict is filled.
 _ANY_TERM = object()
+_MISSING = 2**32 - 1  # The id of a term that has none.
+_FEW_EDITS = 32
 
 
 def _logged(method: Callable[..., Any], *, names_term: bool = False) -> Any:
@@ -71,8 +76,10 @@ class Vocabulary:
     _mapping: WatchedDict | None = None
 
     def __init__(self, terms: TermTable, counts: TermCounts | None = None) -> None:
-        self.terms = terms
         self.counts = counts  # Of these terms, if known.
+        self.size = len(terms)
+        self._table = terms
+        self._changes: dict[str, int] = {}  # The columns that are not as the table has them.
         self._edits_seen = 0
 
     @classmethod
@@ -87,8 +94,21 @@ class Vocabulary:
     def edited(self) -> bool:
         return self._mapping is not None and len(self._mapping.edits) != self._edits_seen
 
-    def lookup(self) -> Lookup:
+    @cached_property
+    def terms(self) -> TermTable:
+        if not self._changes:
+            return self._table
+        placed = {term: column for term, column in self._changes.items() if column != _MISSING}
+        joined = self._table.copy(len(placed))
+        joined.extend(placed)
+        ids = np.arange(self.size, dtype=np.uint32)
+        ids[list(placed.values())] = range(len(self._table), len(joined))
+        return joined.select(ids)
+
+    def lookup(self) -> Numbering:
         """The numbering of these terms for the kernels, with the commonest found soonest."""
+        if self._changes:
+            return EditedLookup(self._table, self._changes)
         if self.counts is not None and not self.terms.is_indexed:
             occurrences = self.counts.view()[:, OCCURRENCES]
             common = np.flatnonzero(occurrences > max(self.counts.length // _MOST_FAVOURED, 1))
@@ -111,38 +131,41 @@ class Vocabulary:
         """The vocabulary that the edited dict describes. It keeps its counts if nothing changed."""
         mapping = self.mapping()
         edits = mapping.edits[self._edits_seen :]
-        terms = _patched(self.terms, mapping, edits)
-        if terms is None:
+        if (revised := self._patched(mapping, edits)) is None:
             terms = TermTable(in_column_order(mapping.copy()))
-        unchanged = same_terms(terms, self.terms)
-        revised = Vocabulary(self.terms, self.counts) if unchanged else Vocabulary(terms)
+            unchanged = len(terms) == self.size and same_terms(terms, self.terms)
+            revised = Vocabulary(self.terms, self.counts) if unchanged else Vocabulary(terms)
         revised._mapping, revised._edits_seen = mapping, self._edits_seen + len(edits)
         return revised
 
-
-def _patched(terms: TermTable, mapping: WatchedDict, edits: list[Any]) -> TermTable | None:
-    """`terms` after a few edits to their dict. None means that the whole dict must be read."""
-    if 8 * len(edits) > len(terms) or not all(type(term) is str for term in edits):
-        return None
-    edited, size, before = list(set(edits)), len(mapping), len(terms)
-    old_columns = np.empty(len(edited), np.uint32)
-    terms.index()
-    terms.find_terms(TermTable(edited), old_columns, 0, len(edited))
-    freed = old_columns[old_columns < before].tolist()
-    placed = {term: mapping.get(term, -1) for term in edited if term in mapping}
-    if not all(isinstance(column, int | np.integer) for column in placed.values()):
-        return None
-    # The edited terms must fill just the columns that the others leave open.
-    vacant = sorted(column for column in (*freed, *range(before, size)) if column < size)
-    if sorted(placed.values()) != vacant or size != before - len(freed) + len(placed):
-        return None
-    joined = terms.copy(len(placed))
-    joined.extend(sorted(placed, key=placed.__getitem__))
-    if not freed:
-        return joined
-    ids = np.arange(size, dtype=np.uint32)
-    ids[vacant] = range(before, len(joined))
-    return joined.select(ids)
+    def _patched(self, mapping: WatchedDict, edits: list[Any]) -> "Vocabulary | None":
+        """`revised`, with the same table. None means that the whole dict must be read."""
+        if len(edits) > _FEW_EDITS + self.size // 8 or not all(type(term) is str for term in edits):
+            return None
+        edited, size = list(set(edits)), len(mapping)
+        old = list(map(self._changes.get, edited, ids_in(self._table, TermTable(edited))))
+        freed = [column for column in old if column != _MISSING]
+        placed = {term: mapping.get(term, -1) for term in edited if term in mapping}
+        if not all(isinstance(column, int | np.integer) for column in placed.values()):
+            return None
+        # The edited terms must fill just the columns that the others leave open.
+        vacant = sorted(column for column in (*freed, *range(self.size, size)) if column < size)
+        if sorted(placed.values()) != vacant or not 0 < size == self.size - len(freed) + len(
+            placed
+        ):
+            return None
+        new = [int(placed.get(term, _MISSING)) for term in edited]
+        changes = {
+            term: now for term, now, then in zip(edited, new, old, strict=True) if now != then
+        }
+        patched = Vocabulary(self._table, None if changes else self.counts)
+        patched.size, patched._changes = size, self._changes | changes
+        # Each edit costs as much as the changes so far, and a new table as much as all the terms.
+        return (
+            Vocabulary(patched.terms)
+            if len(patched._changes) > _FEW_EDITS + isqrt(size)
+            else patched
+        )
 
 
 def same_terms(first: TermTable, second: TermTable) -> bool:

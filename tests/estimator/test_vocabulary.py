@@ -3,12 +3,15 @@
 import copy
 import operator
 import pickle
+import random
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer as TheirCountVectorizer
 from sklearn.utils.validation import check_is_fitted
+from support import assert_matches
 
 from fastvec import CooccurrenceVectorizer, CountVectorizer, TfidfVectorizer
 from fastvec._terms.vocabulary import Vocabulary
@@ -80,6 +83,40 @@ def test_a_few_edits_of_a_large_vocabulary_act_as_a_new_dict_would(random):
         if random.random() < 0.7:
             fresh.vocabulary_ = terms.copy()
             assert outcome(model) == outcome(fresh)
+
+
+@pytest.mark.parametrize("size", [3, 20_000])
+def test_hundreds_of_edits_between_calls_give_scikit_learns_rows(size):
+    rng = random.Random(size)
+    words = [f"w{number}" * (1 + number % 6) for number in range(size + 400)]
+    ours, theirs = (kind().fit(words[:size]) for kind in (CountVectorizer, TheirCountVectorizer))
+    columns, spare = theirs.get_feature_names_out().tolist(), words[size:]
+    for turn in range(400):
+        place, edit = rng.randrange(len(columns)), rng.choice(["add", "add", "rename", "delete"])
+        word, gone = spare.pop(rng.randrange(len(spare))), []
+        if edit == "add" or len(columns) == 1:
+            place = len(columns)
+            columns.append(word)
+        else:
+            gone = [columns[place]]
+            columns[place] = word if edit == "rename" else columns[-1]
+            del columns[len(columns) - (edit == "delete") :]
+        spare += gone
+        for terms in ours.vocabulary_, theirs.vocabulary_:
+            for term in gone:
+                del terms[term]
+            terms.update(dict.fromkeys(columns[place : place + 1], place))
+        documents = [" ".join([*spare[-300:], *columns[-300:], *columns[place : place + 1]])]
+        assert_matches(ours.transform(documents), theirs.transform(documents))
+        if turn % 99 == 0:
+            assert ours.get_feature_names_out().tolist() == columns
+
+
+def test_a_stream_keeps_the_terms_that_it_began_with(model):
+    model.vocabulary_["new"] = 2
+    batches = model.transform_batches(TEXT)
+    model.vocabulary_["other"] = model.vocabulary_.pop("new")
+    assert (row(model), next(batches).toarray().tolist()) == ([1, 2, 0], [[1, 2, 3]])
 
 
 def test_a_dict_that_the_user_holds_stays_the_models(model):
