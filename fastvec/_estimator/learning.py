@@ -116,13 +116,14 @@ class LearningVectorizer(TextVectorizer):
         """
         state, settings = self._fitted_state, self._counting_settings()
         fixed = state.resume(settings)
-        if state.status is Status.EMPTY or self._call_cache().plan is None:
+        cache = self._call_cache()
+        if state.status is Status.EMPTY or cache.plan is None:
             self._check_parameters()
         if fixed is None:
             fixed = self._fixed_terms()
         count = count_all if state.status is Status.EMPTY else count_more
         with ThreadPool() as pool:
-            counts = count(pool, self._analysis(), raw_documents, fixed, self._collector)
+            counts = count(pool, self._analysis(cache), raw_documents, fixed, self._collector)
             if isinstance(counts, Uncounted):
                 state.count(counts, settings)
             else:
@@ -221,13 +222,14 @@ class LearningVectorizer(TextVectorizer):
         return self._fitted_state.is_fitted()
 
     def __copy__(self) -> Self:
-        return with_state(self, self._fitted_state.copy())
+        return with_state(self, self._current_state().copy())
 
     @property
     def _fitted_state(self) -> FittedState:
         """The fitted state. It is made on first use, as a subclass may not call `__init__`."""
         own = self.__dict__
-        return own.get("_fitted_state") or own.setdefault("_fitted_state", FittedState())
+        state = own.get("_fitted_state") or own.setdefault("_fitted_state", FittedState())
+        return state.for_this_thread()
 
     @_fitted_state.setter
     def _fitted_state(self, state: FittedState) -> None:
@@ -250,9 +252,8 @@ class LearningVectorizer(TextVectorizer):
 
     # Parameters.
 
-    def _parameter_was_set(self, name: str) -> None:
-        super()._parameter_was_set(name)
-        if name in self._parameter_constraints:  # It may bear on pruning or on the weights.
+    def _parameters_changed(self) -> None:
+        if "_fitted_state" in self.__dict__:
             self._fitted_state.forget_columns()
 
     def _check_parameters(self) -> None:
@@ -279,14 +280,20 @@ class LearningVectorizer(TextVectorizer):
 
     # The fitted state.
 
+    def _current_state(self) -> FittedState:
+        """The fitted state, less any columns that were chosen under other parameters."""
+        if (state := self._fitted_state).running is not None:
+            self._call_cache()
+        return state
+
     def _fitted_columns(self) -> FittedColumns:
-        return self._fitted_state.columns(self._choose_columns, self._unfitted_terms)
+        return self._current_state().columns(self._choose_columns, self._unfitted_terms)
 
     def _columns_if_fitted(self) -> FittedColumns | None:
         return self._fitted_columns() if self._vocabulary_and_weights()[0] else None
 
     def _vocabulary_and_weights(self) -> tuple[Vocabulary | None, Weights | None]:
-        return self._fitted_state.finalize(self._choose_columns)
+        return self._current_state().finalize(self._choose_columns)
 
     def _fitted_vocabulary(self) -> Vocabulary:
         if (vocabulary := self._vocabulary_and_weights()[0]) is None:
@@ -324,16 +331,19 @@ class LearningVectorizer(TextVectorizer):
         except ValueError:  # Pruning may leave no term until more documents come.
             vocabulary = None
         if vocabulary is not None and (columns := self._fitted_columns()).weights is not None:
-            columns.weights.check_width(len(columns.terms))
+            columns.weights.check_width(columns.vocabulary.size)
         self._fitted_state.sort()
 
     def _pack(self, arrays: Arrays) -> Record:
-        record = self._fitted_state.pack(arrays, self._counting_settings())
+        record = self._current_state().pack(arrays, self._counting_settings())
         fixed = self.__dict__.get("fixed_vocabulary_")
         return record | {"fixed_vocabulary": record["vocabulary"] and fixed}
 
     def _unpack(self, learned: Record, arrays: Arrays) -> None:
-        self._fitted_state = state = FittedState.unpack(learned, arrays, self._counting_settings())
+        state = FittedState.unpack(learned, arrays, self._counting_settings())
+        if state.running is not None:
+            self._call_cache()  # The columns were chosen under these parameters.
+        self._fitted_state = state
         if state.weights is not None:
             self._check_loaded_weights(state.weights)
         fixed = field(learned, "fixed_vocabulary", bool, None)
@@ -369,7 +379,8 @@ def fitted_state(vectorizer: LearningVectorizer, columns: Columns) -> FittedStat
 
 def set_state(vectorizer: LearningVectorizer, state: FittedState) -> None:
     """Make `state` what a vectorizer has learned, in one step that Ctrl-C cannot cut in two."""
-    vectorizer._call_cache().ready = None  # So that the old columns are freed.
+    if (cache := vectorizer._kept_call_cache) is not None:
+        cache.ready = None  # So that the old columns are freed.
     fixed = vectorizer.vocabulary is not None
     vectorizer.__dict__.update(_fitted_state=state, fixed_vocabulary_=fixed)
 

@@ -1,8 +1,7 @@
 """Reads a vectorizer's text parameters, and decides which steps run in Python and which do not."""
 
 import warnings
-from collections.abc import Iterable
-from copy import copy
+from collections.abc import Collection, Iterable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -55,18 +54,26 @@ class Plan:
         self._token_rules = native_rules(cuts, for_windows=for_windows)
         self._cleaner = vectorizer.preprocessor
         self._cleaner_rules = cleaner_rules(self._cleaner)
-        stop_words = vectorizer.stop_words
-        self._stop_words = stop_words if isinstance(stop_words, list | set) else None
-        self._stop_words_then = copy(self._stop_words)
+        editable = (vectorizer.stop_words, vectorizer.ngram_range)
+        self._editable = [(each, _contents(each)) for each in editable if _can_change(each)]
 
     def holds(self) -> bool:
         """Whether the parameters that can change in place are as they were."""
         tokens, cleaner = self._token_rules, self._cleaner_rules
+        for collection, then in self._editable:
+            if (collection if isinstance(collection, list | set) else list(collection)) != then:
+                return False
         return (
-            self._stop_words == self._stop_words_then
-            and (tokens is None or tokens is self._tokenizer._rules(for_windows=self._for_windows))
-            and (cleaner is None or cleaner is self._cleaner._rules())
-        )
+            tokens is None or tokens is self._tokenizer._rules(for_windows=self._for_windows)
+        ) and (cleaner is None or cleaner is self._cleaner._rules())
+
+
+def _can_change(value: object) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | tuple | frozenset)
+
+
+def _contents(collection: Collection[object]) -> Collection[object]:
+    return set(collection) if isinstance(collection, set) else list(collection)
 
 
 def _has_plain_ngrams(vectorizer: Any) -> bool:

@@ -86,15 +86,26 @@ class FittedState:
     fixed: bool = False  # Whether the terms came from the `vocabulary` parameter.
     settings: Settings | None = None  # The text parameters that it counted with.
     changed: str | None = None  # The name of the parameter, if the status is CHANGED.
+    is_stand_in: bool = False  # See `for_this_thread`.
 
     def __post_init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._set(self.vocabulary, self.weights)
 
     @property
     def reason(self) -> str:
         """Why the counts are not complete, as a clause of a message."""
         return _REASONS[self.status].format(self.changed)
+
+    def for_this_thread(self) -> "FittedState":
+        """Itself or, in a signal handler that has interrupted work on it, a copy to read from.
+
+        Counts are added all at once, so the copy has either the whole of a batch or none of it.
+        """
+        if not self._lock._is_owned():  # type: ignore[attr-defined]
+            return self
+        copy = copy_counts if self.fixed else TermCounts.copy_counted
+        return replace(self, running=self.running and copy(self.running), is_stand_in=True)
 
     def is_fitted(self, *, weighted: bool = False) -> bool:
         learned = self.weights if weighted else self.vocabulary
@@ -115,7 +126,7 @@ class FittedState:
     def add(self, pool: ThreadPool, counts: TermCounts, settings: Settings) -> None:
         """Add counts, which the state may keep. After an error it holds the counts that it held."""
         with self._lock:
-            total = self._complete_counts(settings)
+            total = self._total_to_add_to(settings)
             if total is None:
                 self._set(None, None)
                 self.fixed, self.settings = settings["vocabulary"] is not None, settings
@@ -131,7 +142,7 @@ class FittedState:
     def count(self, text: Uncounted, settings: Settings) -> None:
         """`add` for a little text, in a state that has counted before."""
         with self._lock:
-            total = self._complete_counts(settings)
+            total = self._total_to_add_to(settings)
             assert total is not None
             running = self.running or copy_counts(total)
             try:
@@ -177,13 +188,14 @@ class FittedState:
     def copy(self) -> "FittedState":
         """A state that learns apart from this one. Like any shallow copy, it shares the rest."""
         with self._lock:
-            return replace(self, running=self.running and copy_counts(self.running))
+            running = self.running and copy_counts(self.running)
+            return replace(self, running=running, is_stand_in=False)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Only for a subclass that pickles its `__dict__` as it is."""
         arrays: Arrays = {}
         settings = self.settings or {"vocabulary": None}
-        return FittedState.unpack, (self.pack(arrays, settings), arrays, settings)
+        return FittedState.unpack, (self.for_this_thread().pack(arrays, settings), arrays, settings)
 
     def pack(self, arrays: Arrays, settings: Settings) -> Record:
         """The plain form: a record, and additions to `arrays`."""
@@ -247,6 +259,14 @@ class FittedState:
         if self.status is Status.COMPLETE and self.settings is not None:
             return changed_setting(self.settings, settings)
         return self.changed
+
+    def _total_to_add_to(self, settings: Settings) -> TermCounts | None:
+        if self.is_stand_in:
+            raise RuntimeError(
+                "A signal handler cannot add to a model while it has interrupted a call on that "
+                "model. Set a flag in the handler, and act on it once the call has returned."
+            )
+        return self._complete_counts(settings)
 
     def _complete_counts(self, settings: Settings) -> TermCounts | None:
         self._apply_edits()

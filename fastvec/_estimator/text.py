@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from fastvec._estimator.analyzers import AnalyzerMixin
 from fastvec._estimator.planning import OVERRIDABLE, Plan
 from fastvec._estimator.sklearn_private import StrOptions, warn_for_unused
+from fastvec._estimator.snapshot import Snapshot
 from fastvec._estimator.state import FittedColumns
 from fastvec._estimator.storable import Storable
 from fastvec._estimator.to_sklearn import to_sklearn
@@ -36,6 +37,7 @@ TEXT_PARAMETERS = (
     "analyzer",
 )
 _text_parameters = attrgetter(*(name for name in TEXT_PARAMETERS if name != "ngram_range"))
+_OVERRIDABLE = tuple(OVERRIDABLE)
 _PLAIN = frozenset({type(None), bool, int, str, DefaultPattern})
 ANALYZERS = [StrOptions({"word", "char", "char_wb", "tokens"}), callable]
 NORMAL_FORMS = [StrOptions(set(FORMS)), None]
@@ -57,6 +59,9 @@ class _Cache:
     plan: Plan | None = None
     ready: _Ready | None = None
 
+    def __init__(self, parameters: Snapshot | None = None) -> None:
+        self.parameters = parameters  # Those that it was prepared for.
+
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Cache, ()
 
@@ -72,12 +77,6 @@ class TextVectorizer(AnalyzerMixin, Storable):
 
     _transient: ClassVar[tuple[str, ...]] = ("_kept_call_cache", "_stop_words_id")
     _kept_call_cache: _Cache | None = None
-
-    def __setattr__(self, name: str, value: object) -> None:
-        super().__setattr__(name, value)
-        is_used = self._kept_call_cache is not None or "_fitted_state" in self.__dict__
-        if is_used and (name[0] != "_" or name in OVERRIDABLE):
-            self._parameter_was_set(name)
 
     def transform_batches(self, raw_documents: Documents) -> Iterator[Matrix]:
         """Transform a corpus of any size, reading it once and holding one batch at a time.
@@ -124,16 +123,27 @@ class TextVectorizer(AnalyzerMixin, Storable):
         """
         return to_sklearn(self, self._columns_if_fitted())
 
-    def _parameter_was_set(self, name: str) -> None:
-        self._kept_call_cache = None
-
     def _call_cache(self) -> _Cache:
-        if (cache := self._kept_call_cache) is None:
-            self._kept_call_cache = cache = _Cache()
+        """The cache, which is new if a parameter or a text step has been assigned."""
+        cache = self._kept_call_cache
+        if cache is None or cache.parameters is None or not cache.parameters.holds(self):
+            cache = _Cache(Snapshot(self, self._parameter_names(), _OVERRIDABLE))
+            self._parameters_changed()
+            self._kept_call_cache = cache
         return cache
 
-    def _analysis(self) -> Analysis:
-        cache = self._call_cache()
+    @classmethod
+    @lru_cache(maxsize=64)
+    def _parameter_names(cls) -> tuple[str, ...]:
+        """Those of all its bases too, which a subclass may pass on without naming them."""
+        bases = (vars(base).get("_parameter_constraints", ()) for base in cls.__mro__)
+        return tuple(set().union(*bases))
+
+    def _parameters_changed(self) -> None:
+        """Drop whatever else was derived from them."""
+
+    def _analysis(self, cache: _Cache | None = None) -> Analysis:
+        cache = cache or self._call_cache()
         plan = cache.plan
         if plan is None or not plan.holds():
             shortest, longest = self.ngram_range
@@ -145,6 +155,7 @@ class TextVectorizer(AnalyzerMixin, Storable):
             overridden = self._overridden()
             settings = *_text_parameters(self), shortest, longest, self._normal_form()
             plain = _PLAIN.issuperset(map(type, settings)) and not (overridden or self.stop_words)
+            plain = plain and type(self.ngram_range) is tuple
             shared = _shared_cache(self._leaves_gaps, *settings) if plain else _Cache()
             plan = shared.plan or Plan(self, overridden, self._leaves_gaps)
             cache.plan = shared.plan = plan if plan.reusable else None
@@ -152,7 +163,7 @@ class TextVectorizer(AnalyzerMixin, Storable):
 
     def _transformer(self) -> Any:
         cache, columns = self._call_cache(), self._fitted_columns()
-        analysis, ready = self._analysis(), cache.ready
+        analysis, ready = self._analysis(cache), cache.ready
         if ready is not None and ready.columns is columns:
             if ready.analysis is analysis:
                 return ready.transformer

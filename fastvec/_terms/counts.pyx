@@ -74,6 +74,12 @@ cdef class TermCounts:
                 kept += frequencies[id].occurrences != 0
         self.terms.size = self.size = kept
 
+    def copy_counted(self):
+        """A copy without the terms that `drop_uncounted` would take back. It changes nothing."""
+        terms = self.terms.select(np.arange(self.size, dtype=np.uint32))
+        frequencies = np.frombuffer(self.buffer, np.int64, 2 * self.size).reshape(-1, 2)
+        return TermCounts(terms, frequencies, self.documents, self.length)
+
     def drop_uncounted(self):
         """Take back the terms that the table has gained since the frequencies were last used."""
         if self.terms.size > self.size:
