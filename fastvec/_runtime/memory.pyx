@@ -3,11 +3,12 @@
 cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_FillInfo, PyBuffer_Release
 from cpython.buffer cimport PyObject_GetBuffer
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
 from fastvec._runtime.interrupt cimport poll_interrupt
-from fastvec._runtime.simd cimport ask_for_huge_pages
+from fastvec._runtime.simd cimport ask_for_huge_pages, compare_exchange64, load_acquire64
 
 import numpy as np
 
@@ -29,6 +30,9 @@ cdef extern from *:
 cdef enum:
     HUGE_PAGE = 1 << 21
     LARGE = HUGE_PAGE // 2
+    LARGEST_SPARE = 2 * HUGE_PAGE
+    SPARES = 8  # Of one huge page each, and half as many of two: 32 MB at the most.
+    SMALL_JOB = 1 << 24  # Bytes of results.
     LONG_COPY = 1 << 25  # Into fresh pages, a gigabyte can take a second.
     CACHE_LINE = 64
     PADDING = 256 + CACHE_LINE  # Vector loads may run 256 bytes past a result.
@@ -37,6 +41,10 @@ cdef enum:
 # so a result can take the place of the rows that it is made from.
 cdef PyObjectArenaAllocator pages
 PyObject_GetArenaAllocator(&pages)
+
+# Freed mappings, kept for the next call: clearing new pages is a tenth of a job of a few megabytes.
+# A job that needs larger ones gives them all back, so that they add nothing to its peak.
+cdef uint64_t spares[2][SPARES]
 
 
 @cython.final
@@ -70,10 +78,8 @@ cdef class Buffer:
             data = <char*>malloc(size)
         else:
             size = (size + HUGE_PAGE - 1) & -HUGE_PAGE
-            mapping = pages.alloc(pages.ctx, size + HUGE_PAGE)
-            if mapping:
-                data = <char*>mapping + (-<size_t>mapping & (HUGE_PAGE - 1))
-                ask_for_huge_pages(data, size)
+            mapping = map_pages(size)
+            data = first_huge_page(mapping)
         if not data:
             with gil:
                 raise MemoryError(f"Unable to allocate {size} bytes.")
@@ -103,7 +109,7 @@ cdef class Buffer:
 
     cdef void release(self) noexcept nogil:
         if self.mapping:
-            pages.free(pages.ctx, self.mapping, self.capacity + HUGE_PAGE)
+            unmap_pages(self.mapping, self.capacity)
         else:
             free(self.data)
         self.data, self.capacity, self.mapping = NULL, 0, NULL
@@ -118,12 +124,18 @@ cdef class Arena:
         with self.lock:
             if self.slab is None or self.used + size > self.slab.capacity:
                 slab = Buffer()
-                slab.reserve(size if self.stored < LARGE // 4 else max(size, 2 * HUGE_PAGE))
+                slab.reserve(max(size, slab_size(self.stored)))
                 self.slab, self.used = slab, 0
             start[0] = self.slab.data + self.used
             self.used += size
             self.stored += size
             return self.slab
+
+
+cdef inline Py_ssize_t slab_size(Py_ssize_t stored) noexcept nogil:
+    if stored < LARGE // 4:
+        return 0
+    return LARGEST_SPARE if stored < SMALL_JOB else LARGEST_SPARE + HUGE_PAGE
 
 
 cdef Buffer place_result(Py_ssize_t size, char** start):
@@ -159,7 +171,59 @@ cdef int copy_long(char* target, const char* source, Py_ssize_t size) except -1 
 
 cdef inline Py_ssize_t next_size(Py_ssize_t capacity) noexcept nogil:
     """A page costs nothing until it is touched, while each move touches every page anew."""
-    return 4 * capacity if LARGE // 16 <= capacity < 64 * HUGE_PAGE else 2 * capacity
+    if capacity < LARGE // 16 or capacity >= 64 * HUGE_PAGE or capacity == HUGE_PAGE:
+        return 2 * capacity
+    return 4 * capacity
+
+
+cdef void* map_pages(Py_ssize_t size) noexcept nogil:
+    """A mapping that holds `size` bytes of whole huge pages, or NULL."""
+    cdef void* mapping = NULL
+    if size > LARGEST_SPARE:
+        free_spares()
+    else:
+        mapping = take_spare(size)
+    if not mapping:
+        mapping = pages.alloc(pages.ctx, size + HUGE_PAGE)
+        if mapping:
+            ask_for_huge_pages(first_huge_page(mapping), size)
+    return mapping
+
+
+cdef void unmap_pages(void* mapping, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t count = size // HUGE_PAGE, i
+    if size > LARGEST_SPARE:
+        free_spares()
+    else:
+        for i in range(SPARES // count):
+            if compare_exchange64(&spares[count - 1][i], 0, <uint64_t>mapping):
+                return
+    pages.free(pages.ctx, mapping, size + HUGE_PAGE)
+
+
+cdef inline char* first_huge_page(void* mapping) noexcept nogil:
+    return <char*>(<size_t>mapping + HUGE_PAGE - 1 & -<size_t>HUGE_PAGE)
+
+
+cdef void* take_spare(Py_ssize_t size) noexcept nogil:
+    cdef uint64_t* kept = spares[size // HUGE_PAGE - 1]
+    cdef uint64_t mapping
+    cdef Py_ssize_t i
+    for i in range(SPARES):
+        mapping = load_acquire64(kept + i)
+        if mapping and compare_exchange64(kept + i, mapping, 0):
+            return <void*>mapping
+    return NULL
+
+
+cdef void free_spares() noexcept nogil:
+    cdef Py_ssize_t count, _
+    cdef void* mapping
+    for count in range(1, 3):
+        for _ in range(SPARES // count):
+            mapping = take_spare(count * HUGE_PAGE)
+            if mapping:
+                pages.free(pages.ctx, mapping, (count + 1) * HUGE_PAGE)
 
 
 cdef void* address(object array, Py_ssize_t count, Py_ssize_t itemsize) except NULL:
