@@ -202,6 +202,61 @@ static inline size_t fv_murmur_none(const uint8_t *text, const uint32_t *spans, 
     return 0;
 }
 
+/* A term's key is 16 bytes: each of its first bytes plus one, then zeros. No byte may be 0xFF. */
+typedef struct {
+    uint64_t head, tail;
+} fv_key;
+
+/* NH, the universal hash of UMAC, folded to 32 bits. The top bit is set, so that it is never 0. */
+#define FV_KEY_FACTOR 0x9E3779B1U
+static inline uint32_t fv_hash_key(uint64_t head, uint64_t tail, const uint32_t *seeds) {
+    uint64_t sum = (uint64_t)((uint32_t)head + seeds[0]) * ((uint32_t)(head >> 32) + seeds[1]) +
+                   (uint64_t)((uint32_t)tail + seeds[2]) * ((uint32_t)(tail >> 32) + seeds[3]);
+    uint32_t hash = (uint32_t)(sum ^ sum >> 32) * FV_KEY_FACTOR;
+    return (hash ^ hash >> 16) | 0x80000000U;
+}
+
+/* Writes the key and its hash for each span from `i` to `count`. Lists those of over 16 bytes in
+ * `longer`, and says how many. It may read 16 bytes past a span, and write 8 places past the list. */
+static inline size_t fv_make_keys_scalar(const uint8_t *text, const uint32_t *spans, size_t i,
+                                         size_t count, const uint32_t *seeds, void *keys,
+                                         uint32_t *hashes, uint32_t *longer) {
+    static const uint64_t masks[4] = {~0ULL, ~0ULL, 0, 0};
+    size_t listed = 0;
+    for (; i < count; i++) {
+        uint32_t length = spans[2 * i + 1] - spans[2 * i];
+        fv_key key, mask;
+        memcpy(&key, text + spans[2 * i], 16);
+        memcpy(&mask, (const uint8_t *)masks + 16 - (length < 16 ? length : 16), 16);
+        key.head = (key.head + 0x0101010101010101ULL) & mask.head;
+        key.tail = (key.tail + 0x0101010101010101ULL) & mask.tail;
+        memcpy((fv_key *)keys + i, &key, 16);
+        hashes[i] = fv_hash_key(key.head, key.tail, seeds);
+        longer[listed] = (uint32_t)i;
+        listed += length > 16;
+    }
+    return listed;
+}
+
+/* Compares each key from `i` to `count` with stored[ids[i] & mask], lists those that differ in
+ * `wrong`, and says how many. It masks the ids, but if `empty` is ~0, an id of 0 becomes that and is
+ * not listed. It may write 8 places past the list. */
+static inline size_t fv_match_keys_scalar(const void *stored, uint32_t mask, uint32_t empty,
+                                          const void *keys, size_t i, size_t count, uint32_t *ids,
+                                          uint32_t *wrong) {
+    size_t listed = 0;
+    for (; i < count; i++) {
+        uint32_t absent = (0U - (ids[i] == 0)) & empty;
+        fv_key one, other;
+        memcpy(&one, (const fv_key *)stored + (ids[i] & mask), 16);
+        memcpy(&other, (const fv_key *)keys + i, 16);
+        ids[i] = (ids[i] & mask) | absent;
+        wrong[listed] = (uint32_t)i;
+        listed += (((one.head ^ other.head) | (one.tail ^ other.tail)) != 0) & ~absent;
+    }
+    return listed;
+}
+
 /* The vector versions of fv_rank differ only in their type and in four instructions. */
 #define FV_RANK(vector, lanes, load, store, broadcast, count_smaller)            \
     for (size_t i = 0; i < count; i += 2 * lanes) {                              \
@@ -349,28 +404,101 @@ FV_AVX2 void fv_classify_avx2(const uint8_t *text, const uint8_t *classes, size_
 #define FV_PLACES16(b) FV_PLACES4(b), FV_PLACES4(b + 4), FV_PLACES4(b + 8), FV_PLACES4(b + 12)
 #define FV_PLACES64(b) FV_PLACES16(b), FV_PLACES16(b + 16), FV_PLACES16(b + 32), FV_PLACES16(b + 48)
 
-FV_AVX2 size_t fv_list_bits_avx2(const uint64_t *masks, size_t blocks, uint32_t *out) {
+/* Writes `first` plus the position of each of a byte's set bits, and returns where they end. */
+FV_AVX2 uint32_t *fv_list_byte_avx2(uint32_t byte, __m256i first, uint32_t *out) {
     static const uint64_t places[256] = {FV_PLACES64(0), FV_PLACES64(64), FV_PLACES64(128),
                                          FV_PLACES64(192)};
+    __m256i found = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(places + byte)));
+    FV_STORE256(out, _mm256_add_epi32(found, first));
+    return out + _mm_popcnt_u32(byte);
+}
+
+FV_AVX2 size_t fv_list_bits_avx2(const uint64_t *masks, size_t blocks, uint32_t *out) {
     __m256i first = _mm256_setzero_si256();
     uint32_t *next = out;
     for (size_t block = 0; block < blocks; block++)
         for (int k = 0; k < 8; k++) {
-            uint32_t byte = ((const uint8_t *)(masks + block))[k];
-            __m256i found = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(places + byte)));
-            FV_STORE256(next, _mm256_add_epi32(found, first));
+            next = fv_list_byte_avx2(((const uint8_t *)(masks + block))[k], first, next);
             first = _mm256_add_epi32(first, _mm256_set1_epi32(8));
-            next += _mm_popcnt_u32(byte);
         }
     return (size_t)(next - out);
+}
+
+#define FV_SIGNS256(words) ((uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(words)))
+#define FV_PAIR256(low, high) _mm256_set_m128i(FV_LOAD128(high), FV_LOAD128(low))
+#define FV_TIMES256(words, factor) _mm256_mullo_epi32(words, _mm256_set1_epi32((int)(factor)))
+#define FV_MIX256(words, bits) _mm256_xor_si256(words, _mm256_srli_epi32(words, bits))
+/* In each half, the even or the odd words of `a` and then of `b`. */
+#define FV_PICK256(a, b, which) \
+    _mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), which))
+#define FV_EVEN 0x88
+#define FV_ODD 0xdd
+
+/* Each vector holds keys k and k + 4, so that the hashes come out in order. */
+FV_AVX2 size_t fv_make_keys_avx2(const uint8_t *text, const uint32_t *spans, size_t i, size_t count,
+                                 const uint32_t *seeds, void *keys, uint32_t *hashes,
+                                 uint32_t *longer) {
+    __m256i seed = FV_PAIR256(seeds, seeds), most = _mm256_set1_epi32(17);
+    __m256i places = _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0f0e0d0c0b0a0908, 0x0706050403020100));
+    uint32_t *next = longer;
+    for (; i + 8 <= count; i += 8) {
+        const uint32_t *edges = spans + 2 * i;
+        __m256i low = FV_PAIR256(edges, edges + 8), high = FV_PAIR256(edges + 4, edges + 12);
+        __m256i lengths = _mm256_min_epu32(
+            _mm256_sub_epi32(FV_PICK256(low, high, FV_ODD), FV_PICK256(low, high, FV_EVEN)), most);
+        __m256i products[4], hash;
+        for (int k = 0; k < 4; k++) {
+            __m256i length = _mm256_shuffle_epi8(lengths, _mm256_set1_epi8((char)(4 * k)));
+            __m256i key = FV_PAIR256(text + edges[2 * k], text + edges[2 * k + 8]);
+            key = _mm256_and_si256(_mm256_add_epi8(key, _mm256_set1_epi8(1)),
+                                   _mm256_cmpgt_epi8(length, places));
+            FV_STORE128((fv_key *)keys + i + k, _mm256_castsi256_si128(key));
+            FV_STORE128((fv_key *)keys + i + k + 4, _mm256_extracti128_si256(key, 1));
+            key = _mm256_add_epi32(key, seed);
+            products[k] = _mm256_mul_epu32(key, _mm256_srli_epi64(key, 32));
+        }
+        low = _mm256_add_epi64(_mm256_unpacklo_epi64(products[0], products[1]),
+                               _mm256_unpackhi_epi64(products[0], products[1]));
+        high = _mm256_add_epi64(_mm256_unpacklo_epi64(products[2], products[3]),
+                                _mm256_unpackhi_epi64(products[2], products[3]));
+        hash = _mm256_xor_si256(FV_PICK256(low, high, FV_EVEN), FV_PICK256(low, high, FV_ODD));
+        hash = FV_TIMES256(hash, FV_KEY_FACTOR);
+        FV_STORE256(hashes + i, _mm256_or_si256(FV_MIX256(hash, 16), _mm256_set1_epi32(INT32_MIN)));
+        next = fv_list_byte_avx2(FV_SIGNS256(_mm256_cmpeq_epi32(lengths, most)),
+                                 _mm256_set1_epi32((int)i), next);
+    }
+    next += fv_make_keys_scalar(text, spans, i, count, seeds, keys, hashes, next);
+    return (size_t)(next - longer);
+}
+
+FV_AVX2 size_t fv_match_keys_avx2(const void *stored, uint32_t mask, uint32_t empty,
+                                  const void *keys, size_t i, size_t count, uint32_t *ids,
+                                  uint32_t *wrong) {
+    __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7), zero = _mm256_setzero_si256();
+    const fv_key *held = (const fv_key *)stored;
+    uint32_t *next = wrong;
+    for (; i + 8 <= count; i += 8) {
+        __m256i given = FV_LOAD256(ids + i), equal[4], same;
+        __m256i absent = _mm256_and_si256(_mm256_cmpeq_epi32(given, zero), _mm256_set1_epi32((int)empty));
+        for (int k = 0; k < 4; k++)
+            equal[k] = _mm256_cmpeq_epi32(
+                FV_PAIR256(held + (ids[i + 2 * k] & mask), held + (ids[i + 2 * k + 1] & mask)),
+                FV_LOAD256((const fv_key *)keys + i + 2 * k));
+        same = _mm256_packs_epi16(_mm256_packs_epi32(equal[0], equal[1]),
+                                  _mm256_packs_epi32(equal[2], equal[3]));
+        same = _mm256_permutevar8x32_epi32(_mm256_cmpeq_epi32(same, _mm256_set1_epi32(-1)), order);
+        given = _mm256_and_si256(given, _mm256_set1_epi32((int)mask));
+        FV_STORE256(ids + i, _mm256_or_si256(given, absent));
+        next = fv_list_byte_avx2(FV_SIGNS256(_mm256_or_si256(same, absent)) ^ 255,
+                                 _mm256_set1_epi32((int)i), next);
+    }
+    next += fv_match_keys_scalar(stored, mask, empty, keys, i, count, ids, next);
+    return (size_t)(next - wrong);
 }
 
 FV_AVX2 __m256i fv_rotate_avx2(__m256i words, int bits) {
     return _mm256_or_si256(_mm256_slli_epi32(words, bits), _mm256_srli_epi32(words, 32 - bits));
 }
-
-#define FV_TIMES256(words, factor) _mm256_mullo_epi32(words, _mm256_set1_epi32((int)(factor)))
-#define FV_MIX256(words, bits) _mm256_xor_si256(words, _mm256_srli_epi32(words, bits))
 
 FV_AVX2 size_t fv_murmur_avx2(const uint8_t *text, const uint32_t *spans, size_t count,
                               uint32_t *hashes) {
@@ -385,8 +513,7 @@ FV_AVX2 size_t fv_murmur_avx2(const uint8_t *text, const uint32_t *spans, size_t
         const uint32_t *starts = spans;
         for (;;) {
             for (int k = 0; k < 4; k++)
-                rows[k] = _mm256_set_m128i(FV_LOAD128(text + starts[2 * k + 8]),
-                                           FV_LOAD128(text + starts[2 * k]));
+                rows[k] = FV_PAIR256(text + starts[2 * k], text + starts[2 * k + 8]);
             for (int k = 0; k < 2; k++) {
                 pairs[k] = _mm256_unpacklo_epi32(rows[2 * k], rows[2 * k + 1]);
                 pairs[k + 2] = _mm256_unpackhi_epi32(rows[2 * k], rows[2 * k + 1]);
@@ -579,6 +706,37 @@ static inline size_t fv_murmur_neon(const uint8_t *text, const uint32_t *spans, 
     return count - count % 4;
 }
 
+static inline size_t fv_make_keys_neon(const uint8_t *text, const uint32_t *spans, size_t i,
+                                       size_t count, const uint32_t *seeds, void *keys,
+                                       uint32_t *hashes, uint32_t *longer) {
+    uint8x16_t places = vcombine_u8(vcreate_u8(0x0706050403020100), vcreate_u8(0x0f0e0d0c0b0a0908));
+    size_t listed = 0;
+    for (; i + 4 <= count; i += 4) {
+        uint32x4_t words[4], halves[2], hash;
+        uint64x2_t sums[2];
+        for (int k = 0; k < 4; k++) {
+            uint32_t start = spans[2 * (i + k)], length = spans[2 * (i + k) + 1] - start;
+            uint8x16_t key = vandq_u8(vaddq_u8(vld1q_u8(text + start), vdupq_n_u8(1)),
+                                      vcltq_u8(places, vdupq_n_u8(length < 16 ? (uint8_t)length : 16)));
+            vst1q_u8((uint8_t *)keys + 16 * (i + k), key);
+            words[k] = vaddq_u32(vreinterpretq_u32_u8(key), vld1q_u32(seeds));
+            longer[listed] = (uint32_t)(i + k);
+            listed += length > 16;
+        }
+        for (int k = 0; k < 2; k++) {
+            uint32x4_t even = vuzp1q_u32(words[2 * k], words[2 * k + 1]);
+            uint32x4_t odd = vuzp2q_u32(words[2 * k], words[2 * k + 1]);
+            sums[k] = vpaddq_u64(vmull_u32(vget_low_u32(even), vget_low_u32(odd)),
+                                 vmull_high_u32(even, odd));
+            halves[k] = vreinterpretq_u32_u64(sums[k]);
+        }
+        hash = veorq_u32(vuzp1q_u32(halves[0], halves[1]), vuzp2q_u32(halves[0], halves[1]));
+        hash = vmulq_n_u32(hash, FV_KEY_FACTOR);
+        vst1q_u32(hashes + i, vorrq_u32(FV_MIX_NEON(hash, 16), vdupq_n_u32(0x80000000U)));
+    }
+    return listed + fv_make_keys_scalar(text, spans, i, count, seeds, keys, hashes, longer + listed);
+}
+
 static inline void fv_rank_neon(const int32_t *keys, size_t count, int32_t *ranks) {
     FV_RANK(int32x4_t, 4, vld1q_s32, vst1q_s32, vdupq_n_s32, FV_SMALLER_NEON)
 }
@@ -743,6 +901,10 @@ typedef struct {
                      float *);
     size_t (*sift)(int16_t *, size_t, const int8_t *const *, const int16_t *, size_t, size_t,
                    int16_t, uint32_t *);
+    size_t (*make_keys)(const uint8_t *, const uint32_t *, size_t, size_t, const uint32_t *, void *,
+                        uint32_t *, uint32_t *);
+    size_t (*match_keys)(const void *, uint32_t, uint32_t, const void *, size_t, size_t, uint32_t *,
+                         uint32_t *);
 } fv_path;
 
 #ifdef FV_X86
@@ -777,17 +939,22 @@ static inline int fv_wider_paths(void) {
 static inline const fv_path *fv_paths(int *count) {
     static const fv_path paths[] = {
         {"scalar", fv_copy_ascii_scalar, fv_classify_scalar, fv_list_bits_scalar, fv_rank_scalar,
-         fv_murmur_none, 32, fv_sum_rows_scalar, fv_sift_scalar},
+         fv_murmur_none, 32, fv_sum_rows_scalar, fv_sift_scalar, fv_make_keys_scalar,
+         fv_match_keys_scalar},
 #ifdef FV_X86
         {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2,
-         fv_murmur_none, 64, fv_sum_rows_sse2, fv_sift_sse2},
+         fv_murmur_none, 64, fv_sum_rows_sse2, fv_sift_sse2, fv_make_keys_scalar,
+         fv_match_keys_scalar},
         {"avx2", fv_copy_ascii_avx2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2,
-         fv_murmur_avx2, 128, fv_sum_rows_avx2, fv_sift_avx2},
+         fv_murmur_avx2, 128, fv_sum_rows_avx2, fv_sift_avx2, fv_make_keys_avx2,
+         fv_match_keys_avx2},
         {"avx512", fv_copy_ascii_avx512, fv_classify_avx512, fv_list_bits_avx512, fv_rank_avx512,
-         fv_murmur_avx2, 256, fv_sum_rows_avx512, fv_sift_avx2},
+         fv_murmur_avx2, 256, fv_sum_rows_avx512, fv_sift_avx2, fv_make_keys_avx2,
+         fv_match_keys_avx2},
 #elif defined(FV_NEON)
         {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon,
-         fv_murmur_neon, 64, fv_sum_rows_neon, fv_sift_neon},
+         fv_murmur_neon, 64, fv_sum_rows_neon, fv_sift_neon, fv_make_keys_neon,
+         fv_match_keys_scalar},
 #endif
     };
 #ifdef FV_X86

@@ -26,6 +26,13 @@ cdef extern from "simd.h" nogil:
         size_t (*sift)(
             int16_t*, size_t, const int8_t**, const int16_t*, size_t, size_t, int16_t, uint32_t*
         ) noexcept nogil
+        size_t (*make_keys)(
+            const uint8_t*, const uint32_t*, size_t, size_t, const uint32_t*, void*, uint32_t*,
+            uint32_t*
+        ) noexcept nogil
+        size_t (*match_keys)(
+            const void*, uint32_t, uint32_t, const void*, size_t, size_t, uint32_t*, uint32_t*
+        ) noexcept nogil
 
     enum:
         SIFT_RUN "FV_SIFT_RUN"
@@ -38,6 +45,7 @@ cdef extern from "simd.h" nogil:
     int highest_bit "fv_highest_bit" (uint64_t word)
     uint64_t swap_bytes "fv_swap_bytes" (uint64_t word)
     uint64_t fold_product "fv_fold_product" (uint64_t a, uint64_t b)
+    uint32_t hash_short "fv_hash_key" (uint64_t head, uint64_t tail, const uint32_t* seeds)
     uint32_t if_below "fv_if_below" (uint32_t a, uint32_t b, uint32_t yes, uint32_t no)
     void ask_for_huge_pages "fv_ask_for_huge_pages" (void* address, size_t size)
     uint32_t load_acquire32 "fv_load_acquire32" (const uint32_t* word)

@@ -4,15 +4,13 @@ Threads may add terms while others look them up: a key is written first, in the 
 and then takes its slot by compare-and-exchange.
 """
 
-from libc.stdint cimport int64_t, uint16_t, uint64_t
-from libc.string cimport memset
+from libc.stdint cimport int64_t, uint64_t
 
 from fastvec._runtime.simd cimport (
-    compare_exchange32, fold_product, if_below, load64, load_acquire32, prefetch
+    OVERHANG, compare_exchange32, fold_product, hash_short, if_below, load64, load_acquire32,
+    prefetch, vector,
 )
-from fastvec._terms.keys cimport (
-    EACH_BYTE, KEY_SIZE, NO_TERM, arena_bytes, is_long, long_length, long_text, store_long
-)
+from fastvec._terms.keys cimport NO_TERM, arena_bytes, is_long, long_length, long_text, store_long
 from fastvec._terms.spans cimport MISSING
 
 import secrets
@@ -25,19 +23,15 @@ cdef extern from *:
 
 # Seeded, so that no text can be prepared to collide. No result depends on the seeds.
 cdef uint64_t HEAD_SEED = secrets.randbits(64), TAIL_SEED = secrets.randbits(64)
-
-cdef Key KEY_MASKS[KEY_SIZE + 1]
-memset(KEY_MASKS, 0, sizeof(KEY_MASKS))
-cdef int filled
-for filled in range(KEY_SIZE + 1):
-    memset(&KEY_MASKS[filled], 0xFF, filled)
+cdef uint32_t KEY_SEEDS[4]
+KEY_SEEDS[:] = [secrets.randbits(32) for _ in range(4)]
 
 
 cdef struct Group:
     Py_ssize_t count, long_count
     Key keys[GROUP]
     uint32_t hashes[GROUP]
-    uint16_t long_ones[GROUP]  # Where the long terms are.
+    uint32_t long_ones[GROUP + OVERHANG]  # Where the long terms are.
     const uint8_t* texts[GROUP]  # These two only for long terms. A gap's text is NULL.
     uint32_t lengths[GROUP]
 
@@ -49,7 +43,7 @@ cdef Py_ssize_t find_spans(
     cdef Py_ssize_t start = 0, done
     while start < count:
         group.count = min(GROUP, count - start)
-        load_spans(index, &group, text, spans + start)
+        load_spans(&group, text, spans + start)
         done = look_up(index, &group, ids + start, room)
         start += done
         if done < group.count:
@@ -65,7 +59,6 @@ cdef void find_keys(
     group.count, group.long_count = count, 0
     for i in range(count):
         group.keys[i], group.hashes[i] = keys[i], hash_key(arena, keys[i])
-        prefetch(index.slots + (group.hashes[i] & index.mask))
         if is_long(keys[i]):
             group.texts[i] = long_text(arena, keys[i])
             group.lengths[i], group.keys[i].tail = long_length(group.texts[i]), SOUGHT
@@ -100,27 +93,19 @@ cdef void favour(Index index, uint32_t id) noexcept nogil:
     index.slots[first], index.slots[slot] = index.slots[slot], index.slots[first]
 
 
-cdef inline uint32_t finish_hash(uint64_t state) noexcept nogil:
-    # The top bit keeps every full slot from being 0.
-    return state * 0x9E3779B97F4A7C15ULL >> 32 | 0x80000000U
-
-
-cdef inline uint32_t hash_short(Key key) noexcept nogil:
-    return finish_hash(fold_product(key.head ^ HEAD_SEED, key.tail ^ TAIL_SEED))
-
-
 cdef inline uint32_t hash_long(const uint8_t* text, uint32_t length) noexcept nogil:
     cdef const uint8_t* last = text + length - 16
     cdef uint64_t state = TAIL_SEED + length
     while text < last:
         state = fold_product(load64(text) ^ HEAD_SEED, load64(text + 8) ^ state)
         text += 16
-    return finish_hash(fold_product(load64(last) ^ HEAD_SEED, load64(last + 8) ^ state))
+    state = fold_product(load64(last) ^ HEAD_SEED, load64(last + 8) ^ state)
+    return state * 0x9E3779B97F4A7C15ULL >> 32 | 0x80000000U  # The top bit keeps a slot from 0.
 
 
 cdef inline uint32_t hash_key(const char* arena, Key key) noexcept nogil:
     if not is_long(key):
-        return hash_short(key)
+        return hash_short(key.head, key.tail, KEY_SEEDS)
     cdef const uint8_t* text = long_text(arena, key)
     return hash_long(text, long_length(text))
 
@@ -158,56 +143,39 @@ cdef int refuse_repeat(Index index, Py_ssize_t first, Py_ssize_t second) except 
     return 0
 
 
-cdef inline void load_spans(
-    Index index, Group* group, const uint8_t* text, const Span* spans
-) noexcept nogil:
-    cdef uint16_t long_ones[GROUP]
-    cdef uint32_t length, hash
-    cdef Py_ssize_t i, k, long_count = 0
-    cdef const Key* mask
-    cdef Key key
-    for i in range(group.count):
-        length = spans[i].end - spans[i].start
-        mask = &KEY_MASKS[min(length, <uint32_t>KEY_SIZE)]
-        group.keys[i] = key = Key(
-            load64(text + spans[i].start) + EACH_BYTE & mask.head,
-            load64(text + spans[i].start + 8) + EACH_BYTE & mask.tail,
-        )
-        group.hashes[i] = hash = hash_short(key)
-        prefetch(index.slots + (hash & index.mask))
-        long_ones[long_count] = i
-        long_count += length > KEY_SIZE
+cdef inline void load_spans(Group* group, const uint8_t* text, const Span* spans) noexcept nogil:
+    cdef Py_ssize_t i, k, count = vector.make_keys(
+        text, <const uint32_t*>spans, 0, group.count, KEY_SEEDS, group.keys, group.hashes,
+        group.long_ones,
+    )
     group.long_count = 0
-    for k in range(long_count):
-        i = long_ones[k]
+    for k in range(count):
+        i = group.long_ones[k]
         group.keys[i].tail = SOUGHT
         if spans[i].start > spans[i].end:
             group.texts[i] = NULL
             continue
         group.texts[i], group.lengths[i] = text + spans[i].start, spans[i].end - spans[i].start
         group.hashes[i] = hash_long(group.texts[i], group.lengths[i])
-        prefetch(index.slots + (group.hashes[i] & index.mask))
         group.long_ones[group.long_count] = i
         group.long_count += 1
 
 
 cdef Py_ssize_t look_up(Index index, Group* group, uint32_t* ids, Room* room) noexcept nogil:
     """Guess each id by its first slot, and then by the next few. Probe for those still wrong."""
-    cdef uint16_t unsettled[GROUP]
+    cdef uint32_t unsettled[GROUP + OVERHANG]
     cdef const Key* keys = index.keys
-    cdef uint32_t id, absent
-    cdef Py_ssize_t size = group.count, i, k, count = 0, wrong = 0
+    cdef uint32_t id
+    cdef Py_ssize_t size = group.count, i, k, count, wrong = 0
     cdef int64_t found
     for i in range(size):
         ids[i] = id = load_acquire32(index.slots + (group.hashes[i] & index.mask))
         prefetch(keys + (id & index.mask))
     guess_long(index, group, ids)
-    for i in range(size):
-        id, absent = ids[i] & index.mask, 0
-        if not room:  # Then an empty first slot settles a term too.
-            absent = -<uint32_t>(ids[i] == 0)
-        ids[i], unsettled[count] = id | absent, i
-        count += differ(keys + id, group.keys + i) & ~absent
+    # If no term is to be added, an empty first slot settles one too.
+    count = vector.match_keys(
+        keys, index.mask, 0 if room else MISSING, group.keys, 0, size, ids, unsettled
+    )
     for k in range(count):
         ids[unsettled[k]] = id = likely_id(index, group.hashes[unsettled[k]])
         prefetch(keys + id)

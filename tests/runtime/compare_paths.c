@@ -102,6 +102,39 @@ static int murmur_agrees(void) {
     return hashed <= count;
 }
 
+static int make_keys_agrees(void) {
+    uint8_t text[2 * MOST];
+    uint32_t spans[MOST][2] = {{0}}, seeds[4], hashes[2][MOST], longer[2][MOST + SPARE];
+    fv_key keys[2][MOST];
+    size_t count = random32() % 40, listed;
+    for (size_t i = 0; i < sizeof text; i++) text[i] = (uint8_t)(random32() % 255);
+    randomize(seeds, sizeof seeds);
+    for (size_t i = 0; i < count; i++) { /* Some end before they start, as gaps do. */
+        spans[i][0] = random32() % MOST;
+        spans[i][1] = spans[i][0] + random32() % (random32() % 4 ? 20 : 600) - 2;
+    }
+    listed = scalar->make_keys(text, spans[0], 0, count, seeds, keys[0], hashes[0], longer[0]);
+    return listed ==
+               vector->make_keys(text, spans[0], 0, count, seeds, keys[1], hashes[1], longer[1]) &&
+           !memcmp(keys[0], keys[1], 16 * count) && !memcmp(hashes[0], hashes[1], 4 * count) &&
+           !memcmp(longer[0], longer[1], 4 * listed);
+}
+
+static int match_keys_agrees(void) {
+    fv_key stored[16], keys[MOST] = {{0}};
+    uint32_t ids[2][MOST], wrong[2][MOST + SPARE], empty = 0U - random32() % 2;
+    size_t count = random32() % 40, listed;
+    randomize(stored, sizeof stored);
+    for (size_t i = 0; i < count; i++) {
+        ids[0][i] = ids[1][i] = random32() % 4 ? random32() : 0;
+        keys[i] = stored[ids[0][i] % 16];
+        ((uint8_t *)(keys + i))[random32() % 16] ^= (uint8_t)(1 << random32() % 16);
+    }
+    listed = scalar->match_keys(stored, 15, empty, keys, 0, count, ids[0], wrong[0]);
+    return listed == vector->match_keys(stored, 15, empty, keys, 0, count, ids[1], wrong[1]) &&
+           !memcmp(ids[0], ids[1], 4 * count) && !memcmp(wrong[0], wrong[1], 4 * listed);
+}
+
 static int sum_rows_agrees(void) {
     enum { ROWS = 40, STRIDE = FV_PANEL_WIDTH + 3 };
     float panel[ROWS * STRIDE], weights[ROWS], expected[FV_PANEL_WIDTH], found[FV_PANEL_WIDTH];
@@ -151,6 +184,8 @@ int main(void) {
         CHECK(list_bits_agrees)
         CHECK(rank_agrees)
         CHECK(murmur_agrees)
+        CHECK(make_keys_agrees)
+        CHECK(match_keys_agrees)
         CHECK(sum_rows_agrees)
         CHECK(sift_agrees)
         printf("%s agrees with %s\n", vector->name, scalar->name);
