@@ -271,6 +271,17 @@ static inline size_t fv_match_keys_scalar(const void *stored, uint32_t mask, uin
         store(ranks + i + lanes, high_ranks);                                    \
     }
 
+/* For each byte, the positions of its set bits, lowest first, a byte each. */
+#define FV_PUSH(b, i, rest) (((uint64_t)(rest) << ((b) >> i & 1) * 8) + ((b) >> i & 1) * i)
+#define FV_PLACES1(b)                                                                      \
+    FV_PUSH(b, 0, FV_PUSH(b, 1, FV_PUSH(b, 2, FV_PUSH(b, 3,                                \
+    FV_PUSH(b, 4, FV_PUSH(b, 5, FV_PUSH(b, 6, FV_PUSH(b, 7, 0))))))))
+#define FV_PLACES4(b) FV_PLACES1(b), FV_PLACES1(b + 1), FV_PLACES1(b + 2), FV_PLACES1(b + 3)
+#define FV_PLACES16(b) FV_PLACES4(b), FV_PLACES4(b + 4), FV_PLACES4(b + 8), FV_PLACES4(b + 12)
+#define FV_PLACES64(b) FV_PLACES16(b), FV_PLACES16(b + 16), FV_PLACES16(b + 32), FV_PLACES16(b + 48)
+static const uint64_t fv_places[256] = {FV_PLACES64(0), FV_PLACES64(64), FV_PLACES64(128),
+                                        FV_PLACES64(192)};
+
 #ifdef FV_X86
 /* ---- SSE2 ---- */
 
@@ -395,21 +406,13 @@ FV_AVX2 void fv_classify_avx2(const uint8_t *text, const uint8_t *classes, size_
     }
 }
 
-/* For each byte, the positions of its set bits, lowest first, a byte each. */
-#define FV_PUSH(b, i, rest) (((uint64_t)(rest) << ((b) >> i & 1) * 8) + ((b) >> i & 1) * i)
-#define FV_PLACES1(b)                                                                      \
-    FV_PUSH(b, 0, FV_PUSH(b, 1, FV_PUSH(b, 2, FV_PUSH(b, 3,                                \
-    FV_PUSH(b, 4, FV_PUSH(b, 5, FV_PUSH(b, 6, FV_PUSH(b, 7, 0))))))))
-#define FV_PLACES4(b) FV_PLACES1(b), FV_PLACES1(b + 1), FV_PLACES1(b + 2), FV_PLACES1(b + 3)
-#define FV_PLACES16(b) FV_PLACES4(b), FV_PLACES4(b + 4), FV_PLACES4(b + 8), FV_PLACES4(b + 12)
-#define FV_PLACES64(b) FV_PLACES16(b), FV_PLACES16(b + 16), FV_PLACES16(b + 32), FV_PLACES16(b + 48)
+FV_AVX2 __m256i fv_places_avx2(uint32_t byte) {
+    return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(fv_places + byte)));
+}
 
 /* Writes `first` plus the position of each of a byte's set bits, and returns where they end. */
 FV_AVX2 uint32_t *fv_list_byte_avx2(uint32_t byte, __m256i first, uint32_t *out) {
-    static const uint64_t places[256] = {FV_PLACES64(0), FV_PLACES64(64), FV_PLACES64(128),
-                                         FV_PLACES64(192)};
-    __m256i found = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(places + byte)));
-    FV_STORE256(out, _mm256_add_epi32(found, first));
+    FV_STORE256(out, _mm256_add_epi32(fv_places_avx2(byte), first));
     return out + _mm_popcnt_u32(byte);
 }
 
@@ -886,6 +889,69 @@ static inline FV_SIFT(fv_sift_neon, int16x8_t, 8, 8, vld1q_s16, vst1q_s16, vdupq
                       FV_SCALED_NEON, vaddq_s16, vmaxq_s16, FV_ABOVE_NEON)
 #endif
 
+/* ---- Emptying a sparse array ---- */
+
+/* Group g is the eight `cells` from 8 g on. Lists the index and the value of each cell of these
+ * `groups` that is not zero, leaves it zero, and says how many. It may write 8 places past them. */
+static inline size_t fv_take_nonzero_scalar(uint32_t *cells, const uint32_t *groups, size_t count,
+                                            uint32_t *indices, uint32_t *values) {
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t first = 8 * groups[i], group[8];
+        memcpy(group, cells + first, sizeof group);
+        memset(cells + first, 0, sizeof group);
+        for (uint32_t k = 0; k < 8; k++) {
+            indices[taken] = first + k;
+            values[taken] = group[k];
+            taken += group[k] != 0;
+        }
+    }
+    return taken;
+}
+
+#ifdef FV_X86
+FV_AVX2 size_t fv_take_nonzero_avx2(uint32_t *cells, const uint32_t *groups, size_t count,
+                                    uint32_t *indices, uint32_t *values) {
+    __m256i zero = _mm256_setzero_si256();
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t first = 8 * groups[i];
+        __m256i group = FV_LOAD256(cells + first);
+        uint32_t mask = 255 ^ FV_SIGNS256(_mm256_cmpeq_epi32(group, zero));
+        __m256i places = fv_places_avx2(mask);
+        FV_STORE256(cells + first, zero);
+        FV_STORE256(indices + taken, _mm256_add_epi32(places, _mm256_set1_epi32((int)first)));
+        FV_STORE256(values + taken, _mm256_permutevar8x32_epi32(group, places));
+        taken += _mm_popcnt_u32(mask);
+    }
+    return taken;
+}
+#elif defined(FV_NEON)
+static inline size_t fv_take_nonzero_neon(uint32_t *cells, const uint32_t *groups, size_t count,
+                                          uint32_t *indices, uint32_t *values) {
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t first = 8 * groups[i];
+        uint32x4_t low = vld1q_u32(cells + first), high = vld1q_u32(cells + first + 4);
+        uint8x16x2_t group = {{vreinterpretq_u8_u32(low), vreinterpretq_u8_u32(high)}};
+        uint8x8_t set = vmovn_u16(
+            vcombine_u16(vmovn_u32(vtstq_u32(low, low)), vmovn_u32(vtstq_u32(high, high))));
+        uint8_t mask = vaddv_u8(vand_u8(set, vcreate_u8(0x8040201008040201)));
+        uint16x8_t places = vmovl_u8(vcreate_u8(fv_places[mask]));
+        memset(cells + first, 0, 32);
+        for (int k = 0; k < 2; k++) {
+            uint32x4_t half = vmovl_u16(k ? vget_high_u16(places) : vget_low_u16(places));
+            uint32x4_t bytes = vmlaq_n_u32(vdupq_n_u32(0x03020100), half, 0x04040404);
+            vst1q_u32(indices + taken + 4 * k, vaddq_u32(half, vdupq_n_u32(first)));
+            vst1q_u32(values + taken + 4 * k,
+                      vreinterpretq_u32_u8(vqtbl2q_u8(group, vreinterpretq_u8_u32(bytes))));
+        }
+        taken += vaddv_u8(vshr_n_u8(set, 7));
+    }
+    return taken;
+}
+#endif
+
 /* ---- The choice at run time ---- */
 
 typedef struct {
@@ -905,6 +971,7 @@ typedef struct {
                         uint32_t *, uint32_t *);
     size_t (*match_keys)(const void *, uint32_t, uint32_t, const void *, size_t, size_t, uint32_t *,
                          uint32_t *);
+    size_t (*take_nonzero)(uint32_t *, const uint32_t *, size_t, uint32_t *, uint32_t *);
 } fv_path;
 
 #ifdef FV_X86
@@ -940,21 +1007,21 @@ static inline const fv_path *fv_paths(int *count) {
     static const fv_path paths[] = {
         {"scalar", fv_copy_ascii_scalar, fv_classify_scalar, fv_list_bits_scalar, fv_rank_scalar,
          fv_murmur_none, 32, fv_sum_rows_scalar, fv_sift_scalar, fv_make_keys_scalar,
-         fv_match_keys_scalar},
+         fv_match_keys_scalar, fv_take_nonzero_scalar},
 #ifdef FV_X86
         {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2,
          fv_murmur_none, 64, fv_sum_rows_sse2, fv_sift_sse2, fv_make_keys_scalar,
-         fv_match_keys_scalar},
+         fv_match_keys_scalar, fv_take_nonzero_scalar},
         {"avx2", fv_copy_ascii_avx2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2,
          fv_murmur_avx2, 128, fv_sum_rows_avx2, fv_sift_avx2, fv_make_keys_avx2,
-         fv_match_keys_avx2},
+         fv_match_keys_avx2, fv_take_nonzero_avx2},
         {"avx512", fv_copy_ascii_avx512, fv_classify_avx512, fv_list_bits_avx512, fv_rank_avx512,
          fv_murmur_avx2, 256, fv_sum_rows_avx512, fv_sift_avx2, fv_make_keys_avx2,
-         fv_match_keys_avx2},
+         fv_match_keys_avx2, fv_take_nonzero_avx2},
 #elif defined(FV_NEON)
         {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon,
          fv_murmur_neon, 64, fv_sum_rows_neon, fv_sift_neon, fv_make_keys_neon,
-         fv_match_keys_scalar},
+         fv_match_keys_scalar, fv_take_nonzero_neon},
 #endif
     };
 #ifdef FV_X86

@@ -33,6 +33,9 @@ cdef extern from "simd.h" nogil:
         size_t (*match_keys)(
             const void*, uint32_t, uint32_t, const void*, size_t, size_t, uint32_t*, uint32_t*
         ) noexcept nogil
+        size_t (*take_nonzero)(
+            uint32_t*, const uint32_t*, size_t, uint32_t*, uint32_t*
+        ) noexcept nogil
 
     enum:
         SIFT_RUN "FV_SIFT_RUN"

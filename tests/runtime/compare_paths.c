@@ -168,6 +168,19 @@ static int sift_agrees(void) {
            !memcmp(out[0], out[1], 4 * listed) && !memcmp(sums[0], sums[1], sizeof sums[0]);
 }
 
+static int take_nonzero_agrees(void) {
+    uint32_t cells[2][MOST], groups[MOST / 8], indices[2][MOST + 8], values[2][MOST + 8];
+    size_t count = 0, taken;
+    for (uint32_t i = 0; i < MOST; i++) {
+        cells[0][i] = cells[1][i] = random32() % 2 ? 0 : random32() << random32() % 32;
+        if (i % 8 == 0 && random32() % 2) groups[count++] = i / 8;
+    }
+    taken = scalar->take_nonzero(cells[0], groups, count, indices[0], values[0]);
+    return taken == vector->take_nonzero(cells[1], groups, count, indices[1], values[1]) &&
+           !memcmp(indices[0], indices[1], 4 * taken) && !memcmp(values[0], values[1], 4 * taken) &&
+           !memcmp(cells[0], cells[1], sizeof cells[0]);
+}
+
 #define CHECK(agrees)                                                           \
     for (int round = 0; round < ROUNDS; round++)                                \
         if (!agrees()) {                                                        \
@@ -188,6 +201,7 @@ int main(void) {
         CHECK(match_keys_agrees)
         CHECK(sum_rows_agrees)
         CHECK(sift_agrees)
+        CHECK(take_nonzero_agrees)
         printf("%s agrees with %s\n", vector->name, scalar->name);
     }
     return count > 1 ? EXIT_SUCCESS : EXIT_FAILURE;
