@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import contextmanager
 from functools import cache
 from itertools import accumulate, pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from sklearn.feature_extraction import text as sklearn_text
 import fastvec
 from fastvec._runtime import threads
 from fastvec._tokens import patterns
+from fastvec._tokens.token_rules import TokenRules
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
 
@@ -99,10 +101,17 @@ def terms_of(documents, **parameters):
         return [Counter() for _ in documents]
 
 
+def by_re():
+    """While this lasts, a `Tokenizer` runs in Python, which shares no code with the kernels."""
+    return mock.patch.object(TokenRules, "tokenize", property(lambda rules: rules.by_re))
+
+
 def assert_finds(documents, analyze, **parameters):
     """`CountVectorizer` finds in each document the terms that `analyze` does."""
-    for document, found in zip(documents, terms_of(documents, **parameters), strict=True):
-        expected = Counter(analyze(document))
+    rows = terms_of(documents, **parameters)
+    with by_re():
+        truth = [Counter(analyze(document)) for document in documents]
+    for document, found, expected in zip(documents, rows, truth, strict=True):
         same = dict(found) == dict(expected)
         assert same, ascii((parameters, document[:200], found - expected, expected - found))[:2000]
 

@@ -14,6 +14,7 @@ from support import (
     assert_finds,
     assert_finds_as_sklearn,
     assert_matches,
+    by_re,
     corpora,
     noise,
     prose,
@@ -43,13 +44,10 @@ def first_two(word):
     return word[:2]
 
 
-def by_re(tokenizer):
-    """The same steps in Python, which share no code with the kernels."""
-    return tokenizer._rules().by_re
-
-
 def assert_tokens(tokenizer, text, expected):
-    assert tokenizer(text) == by_re(tokenizer)(text) == expected
+    assert tokenizer(text) == expected
+    with by_re():
+        assert tokenizer(text) == expected
     assert terms_of([text], tokenizer=tokenizer, lowercase=False) == [Counter(expected)]
 
 
@@ -62,7 +60,7 @@ def test_the_kernels_give_what_python_does(form, lowercase, strip_accents):
     for options in [{"pattern": r"(?s).+"}, {"split_unspaced": True}]:
         tokenizer = Tokenizer(WORDS, lowercase, form, strip_accents).set_params(**options)
         assert runs_in_kernels(CountVectorizer(tokenizer=tokenizer, lowercase=lowercase))
-        assert_finds(documents, by_re(tokenizer), tokenizer=tokenizer, lowercase=lowercase)
+        assert_finds(documents, tokenizer, tokenizer=tokenizer, lowercase=lowercase)
 
 
 tokenizers = st.builds(
@@ -91,7 +89,7 @@ def test_it_gives_the_same_in_sklearns_classes(options, tokenizer, documents):
 @pytest.mark.filterwarnings("ignore:Your stop_words")
 @given(tokenizer=tokenizers, documents=corpora)
 def test_it_can_be_the_analyzer(tokenizer, documents):
-    assert_finds(documents, by_re(tokenizer), analyzer=tokenizer)
+    assert_finds(documents, tokenizer, analyzer=tokenizer)
 
 
 @pytest.mark.filterwarnings("ignore:Your stop_words")
@@ -105,7 +103,9 @@ def test_it_can_be_the_analyzer(tokenizer, documents):
 def test_a_direct_call_gives_pythons_tokens_in_order(tokenizer, documents, boundaries, phrases):
     tokenizer.set_params(boundaries=boundaries, phrases=phrases)
     documents += [" ".join(documents) * 100, np.str_(documents[0])]
-    assert list(map(tokenizer, documents)) == list(map(by_re(tokenizer), documents))
+    with by_re():
+        expected = list(map(tokenizer, documents))
+    assert list(map(tokenizer, documents)) == expected
 
 
 def test_a_call_after_a_stemmers_error_starts_afresh():

@@ -14,6 +14,7 @@ from support import (
     assert_finds_as_sklearn,
     assert_identical,
     assert_matches,
+    by_re,
     twin,
 )
 
@@ -41,7 +42,8 @@ def scanner(data):
     documents = choose.pieces() if choose.among(False, False, True) else choose.texts()
     theirs = twin(CountVectorizer(**parameters))
     try:
-        terms = {document: theirs.build_analyzer()(document) for document in documents}
+        with by_re():
+            terms = {document: theirs.build_analyzer()(document) for document in documents}
     except UnicodeDecodeError:
         with pytest.raises(UnicodeDecodeError):
             CountVectorizer(**parameters).fit(documents)
