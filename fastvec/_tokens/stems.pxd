@@ -53,12 +53,12 @@ cdef class StemFilter(SpanSink):
     cdef object stem
     cdef Snowball snowball
     cdef void* stemmer
-    cdef Buffer ids, places, words, spans, text
+    cdef Buffer ids, places, words, spans, text, new_stems
     cdef Py_ssize_t text_size
 
     cdef int stem_batch(self, const Spans* batch, Spans* out) except -1 nogil
     cdef Py_ssize_t copy_known(self, StemTable table, Spans* words) except -1 nogil
-    cdef int stem_words(self, const Spans* words) except -1 nogil
+    cdef int stem_words(self, const Spans* words, Py_ssize_t first_new) except -1 nogil
     cdef int stem_in_python(self, const Spans* words) except -1
     cdef int remember(self, const Spans* words) except -1 nogil
     cdef int write(self, Py_ssize_t word, const uint8_t* stem, Py_ssize_t size) except -1 nogil

@@ -12,8 +12,6 @@ from libc.string cimport memcpy, memset
 from fastvec._runtime.simd cimport prefetch, unlikely
 from fastvec._terms.spans cimport MAX_TEXT, MISSING, TEXT_PADDING, document_end, gap
 
-import numpy as np
-
 cdef enum:
     MOST_WORDS = 1 << 18
     MOST_TEXT = 1 << 23
@@ -45,7 +43,7 @@ cdef class StemTable:
 
     cdef StemTable copy(self):
         cdef StemTable copy = StemTable()
-        copy.words = self.words.select(np.arange(self.size, dtype=np.uint32))
+        copy.words = self.words.copy()
         copy.size, copy.text_size = self.size, self.text_size
         cdef Py_ssize_t size = self.size * sizeof(Span)
         memcpy(copy.stems.reserve(size), self.stems.data, size)
@@ -69,12 +67,8 @@ cdef class StemCache:
             )
 
     def _take_snapshot(self):
-        cdef StemTable snapshot
         with self.lock:
-            snapshot = self.table.copy()
-        snapshot.words.index()
-        with self.lock:
-            self.snapshot = snapshot
+            self.snapshot = self.table.copy()
 
 
 @cython.final
@@ -137,7 +131,7 @@ cdef class StemFilter(SpanSink):
     def __init__(self, stem, SpanSink sink not None, library=None):
         self.stem, self.sink = stem, sink
         self.ids, self.places, self.words = Buffer(), Buffer(), Buffer()
-        self.spans, self.text = Buffer(), Buffer()
+        self.spans, self.text, self.new_stems = Buffer(), Buffer(), Buffer()
         self.stem_ids = StemIds(sink) if isinstance(sink, RowCollector) else None
         cdef uintptr_t addresses[4]
         if library:
@@ -174,7 +168,7 @@ cdef class StemFilter(SpanSink):
         cdef Span* spans = <Span*>self.spans.reserve(batch.count * sizeof(Span))
         cdef Span* waiting = <Span*>self.words.reserve(batch.count * sizeof(Span))
         cdef Spans words = batch[0]
-        cdef Py_ssize_t i, count = 0
+        cdef Py_ssize_t i, count = 0, first_new = 0
         cdef bint is_stale = False
         for i in range(batch.count):
             spans[i] = waiting[count] = batch.spans[i]
@@ -187,10 +181,11 @@ cdef class StemFilter(SpanSink):
             self.copy_known(self.snapshot, &words)
         if words.count:
             with self.cache.lock:
+                first_new = self.cache.table.size
                 self.cache.table.add(&words, ids)
                 self.copy_known(self.cache.table, &words)
                 is_stale = self.snapshot is not self.cache.snapshot
-        if words.count and self.stem_words(&words) and self.remember(&words):
+        if words.count and self.stem_words(&words, first_new) and self.remember(&words):
             with gil:
                 self.cache._take_snapshot()
         if is_stale:
@@ -233,21 +228,33 @@ cdef class StemFilter(SpanSink):
         words.count, self.text_size = count, size
         return count
 
-    cdef int stem_words(self, const Spans* words) except -1 nogil:
-        """Write the words' stems, unless they are left for later."""
+    cdef int stem_words(self, const Spans* words, Py_ssize_t first_new) except -1 nogil:
+        """Write the words' stems, unless they are left for later.
+
+        Ids from `first_new` on were given in this batch, in order, which shows the repeated words.
+        """
+        cdef const uint32_t* ids = <uint32_t*>self.ids.data
+        cdef const uint32_t* places = <uint32_t*>self.places.data
+        cdef Span* spans = <Span*>self.spans.data
+        cdef Span* new_stems = <Span*>self.new_stems.reserve(words.count * sizeof(Span))
         cdef const uint8_t* stem
         cdef Span word
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, new = 0
         if not self.stemmer or words.surrogates:
             with gil:
                 return self.stem_in_python(words)
         for i in range(words.count):
+            if 0 <= ids[i] - first_new < new:
+                spans[places[i]] = new_stems[ids[i] - first_new]
+                continue
             word = words.spans[i]
             stem = self.snowball.stem(self.stemmer, words.text + word.start, word.end - word.start)
             if not stem:
                 with gil:
                     raise MemoryError("Unable to stem a word.")
             self.write(i, stem, self.snowball.length(self.stemmer))
+            new_stems[new] = spans[places[i]]
+            new += ids[i] >= first_new
         return True
 
     cdef int stem_in_python(self, const Spans* words) except -1:
