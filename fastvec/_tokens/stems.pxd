@@ -55,6 +55,7 @@ cdef class StemFilter(SpanSink):
     cdef void* stemmer
     cdef Buffer ids, places, words, spans, text, new_stems
     cdef Py_ssize_t text_size
+    cdef Py_ssize_t tokens  # All that it has taken.
 
     cdef int stem_batch(self, const Spans* batch, Spans* out) except -1 nogil
     cdef Py_ssize_t copy_known(self, StemTable table, Spans* words) except -1 nogil

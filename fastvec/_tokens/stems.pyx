@@ -18,7 +18,8 @@ cdef enum:
     FIRST_SNAPSHOT = 1 << 10  # Words. Each later one has half as many again.
     SHORT = 32
     MOST_IDS = 1 << 17  # Words whose stem's id a thread remembers. The common ones come first.
-    LONG_BATCH = 256  # Tokens. For one short document, remembering ids does not pay.
+    LONG_BATCH = 256  # Tokens.
+    MOST_IDLE_IDS = 1 << 15  # For short batches, whose pipeline a model keeps between calls.
     BIAS = 2  # Added to a remembered id, so that neither it nor MISSING is 0.
 
 
@@ -84,7 +85,8 @@ cdef class StemIds:
         self.words, self.word_ids, self.stem_ids = Buffer(), Buffer(), Buffer()
 
     cdef int take(self, StemFilter stems, const Spans* batch) except -1 nogil:
-        cdef uint32_t* known = self.extend(stems.snapshot.size)
+        cdef Py_ssize_t most = MOST_IDS if batch.count >= LONG_BATCH else MOST_IDLE_IDS
+        cdef uint32_t* known = self.extend(min(stems.snapshot.size, most - 1))
         cdef uint32_t* word_ids = <uint32_t*>self.word_ids.reserve(4 * batch.count)
         cdef uint32_t* stem_ids = <uint32_t*>self.stem_ids.reserve(4 * batch.count)
         cdef uint32_t* terms = <uint32_t*>self.terms.reserve(4 * batch.count)
@@ -105,8 +107,9 @@ cdef class StemIds:
         for i in range(count):
             words[i] = batch.spans[places[i]]
         others.spans, others.count, others.ends = words, count, ends
-        stems.stem_batch(&others, &stemmed)
-        self.collector.numbering.number(&stemmed, stem_ids)
+        if count:
+            stems.stem_batch(&others, &stemmed)
+            self.collector.numbering.number(&stemmed, stem_ids)
         for i in range(count):
             terms[places[i]] = stem_ids[i]
             known[min(word_ids[places[i]], size)] = stem_ids[i] + BIAS
@@ -114,7 +117,7 @@ cdef class StemIds:
 
     cdef uint32_t* extend(self, Py_ssize_t words) except NULL nogil:
         """The remembered ids, by word. One more, which is 0, serves all other words."""
-        cdef uint32_t size = max(self.size, min(words, MOST_IDS - 1))
+        cdef uint32_t size = max(self.size, words)
         cdef uint32_t* known = <uint32_t*>self.known.reserve(4 * (size + 1), 4 * self.size)
         memset(known + self.size, 0, 4 * (size + 1 - self.size))
         self.size = size
@@ -156,7 +159,8 @@ cdef class StemFilter(SpanSink):
 
     cdef int take(self, const Spans* batch) except -1 nogil:
         cdef Spans out
-        if batch.count >= LONG_BATCH and self.stem_ids is not None and self.snapshot is not None:
+        self.tokens += batch.count  # For a few, remembering ids does not pay.
+        if self.tokens >= LONG_BATCH and self.stem_ids is not None and self.snapshot is not None:
             return self.stem_ids.take(self, batch)
         self.stem_batch(batch, &out)
         return self.sink.take(&out)

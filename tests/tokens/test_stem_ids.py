@@ -1,9 +1,10 @@
 """The short cut from a word to its stem's id changes no result and no error."""
 
 import pytest
-from support import assert_identical
+import scipy.sparse as sp
+from support import assert_identical, assert_matches, prose
 
-from fastvec import HashingVectorizer, Tokenizer, config_context
+from fastvec import CountVectorizer, HashingVectorizer, Tokenizer, config_context
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -25,3 +26,12 @@ def test_a_stem_that_cannot_be_hashed_names_its_document():
     documents[8123] += " bad"
     with pytest.raises(UnicodeEncodeError, match="document 8123"):
         HashingVectorizer(tokenizer=tokenizer).transform(documents)
+
+
+def test_single_documents_give_the_rows_that_all_together_do():
+    documents = prose(400, terms=50_000)
+    model = CountVectorizer(tokenizer=Tokenizer(stemmer=lambda word: word[:4]), min_df=2)
+    model.fit([*documents[::2], *(f"w{number}" for number in range(40_000)), *documents[1::4]])
+    for _ in range(2):
+        rows = sp.vstack([model.transform([document]) for document in documents], format="csr")
+        assert_matches(rows, model.to_sklearn().transform(documents))
