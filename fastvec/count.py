@@ -284,5 +284,6 @@ class CountVectorizer(LearningVectorizer, sklearn_text.CountVectorizer):
     def _make_transformer(self, analysis: Analysis, columns: FittedColumns) -> RowTransformer:
         refuse_counting_hooks(self, fitting=False)
         width = columns.vocabulary.size
-        writers = self._writer(width, columns.weights), self._count_writer(width)
-        return RowTransformer(analysis, columns.vocabulary.lookup(), *writers)
+        writer = self._writer(width, columns.weights)
+        unweighted = None if columns.weights is None else self._count_writer(width)
+        return RowTransformer(analysis, columns.vocabulary.lookup(), writer, unweighted)

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
 from fastvec._terms.counts import TermCounts
-from fastvec._terms.edited_lookup import EditedLookup, ids_in
+from fastvec._terms.edited_lookup import EditedLookup
 from fastvec._terms.pruning import OCCURRENCES
 from fastvec._terms.spans import Numbering
 from fastvec._terms.table import Lookup, TermTable
@@ -19,7 +19,6 @@ from fastvec._terms.table import Lookup, TermTable
 _MOST_FAVOURED = 1 << 18
 _TERMS_AT_ONCE = 1 << 16  # Ctrl-C waits while a dict is filled.
 _ANY_TERM = object()
-_MISSING = 2**32 - 1  # The id of a term that has none.
 _FEW_EDITS = 32
 
 
@@ -75,11 +74,10 @@ class Vocabulary:
 
     _mapping: WatchedDict | None = None
 
-    def __init__(self, terms: TermTable, counts: TermCounts | None = None) -> None:
+    def __init__(self, terms: TermTable | EditedLookup, counts: TermCounts | None = None) -> None:
         self.counts = counts  # Of these terms, if known.
-        self.size = len(terms)
-        self._table = terms
-        self._changes: dict[str, int] = {}  # The columns that are not as the table has them.
+        self.size = len(terms) if isinstance(terms, TermTable) else terms.size
+        self._source = terms
         self._edits_seen = 0
 
     @classmethod
@@ -96,19 +94,12 @@ class Vocabulary:
 
     @cached_property
     def terms(self) -> TermTable:
-        if not self._changes:
-            return self._table
-        placed = {term: column for term, column in self._changes.items() if column != _MISSING}
-        joined = self._table.copy(len(placed))
-        joined.extend(placed)
-        ids = np.arange(self.size, dtype=np.uint32)
-        ids[list(placed.values())] = range(len(self._table), len(joined))
-        return joined.select(ids)
+        return self._source if isinstance(self._source, TermTable) else _as_table(self._source)
 
     def lookup(self) -> Numbering:
         """The numbering of these terms for the kernels, with the commonest found soonest."""
-        if self._changes:
-            return EditedLookup(self._table, self._changes)
+        if isinstance(self._source, EditedLookup):
+            return self._source
         if self.counts is not None and not self.terms.is_indexed:
             occurrences = self.counts.view()[:, OCCURRENCES]
             common = np.flatnonzero(occurrences > max(self.counts.length // _MOST_FAVOURED, 1))
@@ -140,32 +131,28 @@ class Vocabulary:
 
     def _patched(self, mapping: WatchedDict, edits: list[Any]) -> "Vocabulary | None":
         """`revised`, with the same table. None means that the whole dict must be read."""
-        if len(edits) > _FEW_EDITS + self.size // 8 or not all(type(term) is str for term in edits):
+        if len(edits) > _FEW_EDITS + self.size // 8 or set(map(type, edits)) != {str}:
             return None
-        edited, size = list(set(edits)), len(mapping)
-        old = list(map(self._changes.get, edited, ids_in(self._table, TermTable(edited))))
-        freed = [column for column in old if column != _MISSING]
-        placed = {term: mapping.get(term, -1) for term in edited if term in mapping}
-        if not all(isinstance(column, int | np.integer) for column in placed.values()):
-            return None
-        # The edited terms must fill just the columns that the others leave open.
-        vacant = sorted(column for column in (*freed, *range(self.size, size)) if column < size)
-        if sorted(placed.values()) != vacant or not 0 < size == self.size - len(freed) + len(
-            placed
-        ):
-            return None
-        new = [int(placed.get(term, _MISSING)) for term in edited]
-        changes = {
-            term: now for term, now, then in zip(edited, new, old, strict=True) if now != then
-        }
-        patched = Vocabulary(self._table, None if changes else self.counts)
-        patched.size, patched._changes = size, self._changes | changes
-        # Each edit costs as much as the changes so far, and a new table as much as all the terms.
-        return (
-            Vocabulary(patched.terms)
-            if len(patched._changes) > _FEW_EDITS + isqrt(size)
-            else patched
+        before = (
+            source if isinstance(source := self._source, EditedLookup) else EditedLookup(source)
         )
+        if (after := before.revised(mapping, list(set(edits)))) is None:
+            return None
+        if after is before:
+            return Vocabulary(source, self.counts)
+        # Each edit copies the edits so far, and a new table copies all the terms.
+        is_due = len(after.edited) > _FEW_EDITS + 2 * isqrt(after.size)
+        return Vocabulary(_as_table(after) if is_due else after)
+
+
+def _as_table(lookup: EditedLookup) -> TermTable:
+    edited, columns = lookup.edited.strings(), lookup.ids()
+    joined = lookup.table.copy(len(edited))
+    joined.extend(edited)
+    (placed,) = np.nonzero(columns < lookup.size)
+    ids = np.arange(lookup.size, dtype=np.uint32)
+    ids[columns[placed]] = len(lookup.table) + placed
+    return joined.select(ids)
 
 
 def same_terms(first: TermTable, second: TermTable) -> bool:
