@@ -79,9 +79,7 @@ class Stages:
 
     def count_windows(self) -> Call:
         rule = window_rule(fastvec.CooccurrenceVectorizer())
-        return lambda: count_windows(
-            ThreadPool(), ((i, None) for i in self.ids), rule, len(self.terms)
-        )
+        return lambda: count_windows(ThreadPool(), iter(self.ids), rule, len(self.terms))
 
 
 KERNELS: dict[str, Callable[[Stages], Call]] = {

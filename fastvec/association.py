@@ -133,7 +133,7 @@ def collocations(
     if fixed is not None and (problem := describe_unreachable(counter, fixed)):
         raise ValueError(problem)
     with ThreadPool() as pool, IdStore() as store:
-        counts = fit_ids(pool, analysis, documents, pruning, fixed, store.append).counts
+        (counts, _), moves = fit_ids(pool, analysis, documents, pruning, fixed, store.append)
         if fixed is not None and (problem := describe_unstemmed(counter, counts)):
             warnings.warn(problem, stacklevel=2)
         terms, focus = counts.terms, None
@@ -141,7 +141,7 @@ def collocations(
             if word not in (words := terms.strings()):
                 raise ValueError(unknown_word(word, words, counter))
             focus = words.index(word)
-        tasks, margins = count_pairs(pool, store.drain(), rule, len(terms), focus, min_count)
+        tasks, margins = count_pairs(pool, store.drain(), rule, len(terms), moves, focus, min_count)
 
         def best_of(task: Callable[[], Counts]) -> tuple[Counts, Doubles]:
             pairs = task()

@@ -212,8 +212,9 @@ class CooccurrenceVectorizer(LearningVectorizer):
         """
         analysis, _, fixed, pruning = rules_of(self)
         with IdStore() as store, ThreadPool() as pool:
-            columns = fit_ids(pool, analysis, raw_documents, pruning, fixed, store.append)
-            matrix = count_windows(pool, store.drain(), self._rule(), len(columns.counts.terms))
+            columns, moves = fit_ids(pool, analysis, raw_documents, pruning, fixed, store.append)
+            width = len(columns.counts.terms)
+            matrix = count_windows(pool, store.drain(), self._rule(), width, moves)
         set_state(self, fitted_state(self, columns))
         return matrix
 

@@ -18,12 +18,6 @@ from fastvec._tokens.analysis import Analysis, Feed, Stemmed
 Task = Chunk | Stemmed
 
 
-class IdSource:
-    """What the ids of some streams stand for."""
-
-    columns: Ids | None = None  # Each id's column; None if that is the id.
-
-
 class IdChunk(NamedTuple):
     """A task's documents as ids, with the attributes of its chunk."""
 

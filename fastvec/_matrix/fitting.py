@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import NamedTuple
 
-from fastvec._matrix.counting import Counted, Counter, IdChunk, IdSource, Task, count_tasks
+from fastvec._matrix.counting import Counted, Counter, IdChunk, Task, count_tasks
 from fastvec._matrix.csr import Matrix
 from fastvec._matrix.long_rows import LongRow, Segment, join_segments
 from fastvec._matrix.rows import RowWriter
@@ -135,15 +135,16 @@ def fit_ids(
     documents: Documents,
     pruning: Pruning,
     fixed: TermTable | None,
-    keep: Callable[[IdSource, Ids], object],
-) -> Columns:
-    """`fit_terms`, with each chunk's stream of ids given to `keep`. Documents are not counted."""
-    counter, source = Counter(pool, fixed), IdSource()
-    tasks = _tasks(pool, analysis, documents)
+    keep: Callable[[Ids], object],
+) -> tuple[Columns, Ids | None]:
+    """`fit_terms`, with each chunk's stream of ids given to `keep`. Documents are not counted.
+
+    Also gives the column of each id, or None if that is the id.
+    """
+    counter, tasks = Counter(pool, fixed), _tasks(pool, analysis, documents)
     for ids in _collect_ids(pool, analysis, tasks, counter, keeps_ids=True):
-        keep(source, ids)
-    columns, source.columns = _choose(pool, counter.finish(), pruning, fixed)
-    return columns
+        keep(ids)
+    return _choose(pool, counter.finish(), pruning, fixed)
 
 
 def _tasks(pool: ThreadPool, analysis: Analysis, documents: Documents) -> Iterator[Task]:

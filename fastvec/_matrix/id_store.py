@@ -8,8 +8,6 @@ from typing import IO, Self
 
 import numpy as np
 
-from fastvec._matrix.counting import IdSource
-from fastvec._matrix.sections import Stream
 from fastvec._matrix.windows import SECTION_TOKENS
 from fastvec._runtime.arrays import Ids
 
@@ -20,7 +18,7 @@ class IdStore:
     """The first ids stay in memory. The rest go to a file that the system removes in any case."""
 
     def __init__(self) -> None:
-        self._chunks: deque[tuple[IdSource, Ids | int]] = deque()
+        self._chunks: deque[Ids | int] = deque()
         self._size = 0
         self._file: IO[bytes] | None = None
 
@@ -32,10 +30,10 @@ class IdStore:
             with suppress(OSError):  # Closing would try a failed write again.
                 self._file.close()
 
-    def append(self, source: IdSource, ids: Ids) -> None:
+    def append(self, ids: Ids) -> None:
         self._size += len(ids)
         if self._size <= _IDS_IN_MEMORY:
-            self._chunks.append((source, ids))
+            self._chunks.append(ids)
             return
         try:
             if self._file is None:
@@ -49,14 +47,14 @@ class IdStore:
                 "Set TMPDIR to a folder with 4 bytes free for each word, or call fit and then "
                 "transform, which need no file.",
             ) from error
-        self._chunks.append((source, ids.nbytes))
+        self._chunks.append(ids.nbytes)
 
-    def drain(self) -> Iterator[Stream]:
+    def drain(self) -> Iterator[Ids]:
         if self._file is not None:
             self._file.seek(0)
         while self._chunks:
-            source, ids = self._chunks.popleft()
+            ids = self._chunks.popleft()
             if isinstance(ids, int):
                 assert self._file is not None
                 ids = np.frombuffer(self._file.read(ids), np.uint32)
-            yield ids, source.columns
+            yield ids

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._matrix.pair_lists import count_neighbours, count_position_pairs, list_pairs
-from fastvec._matrix.sections import Section, Stream
+from fastvec._matrix.sections import Section
 from fastvec._matrix.validation import kernel_indices
 from fastvec._matrix.window_weights import WindowRule
 from fastvec._matrix.windows import count_windows
+from fastvec._runtime.arrays import Ids
 from fastvec._runtime.slices import row_slices
 from fastvec._runtime.threads import ThreadPool
 
@@ -32,9 +33,10 @@ class Margins(NamedTuple):
 
 def count_pairs(
     pool: ThreadPool,
-    streams: Iterator[Stream],
+    streams: Iterator[Ids],
     rule: WindowRule,
     width: int,
+    moves: Ids | None,
     focus: int | None,
     min_count: int,
 ) -> tuple[list[Callable[[], Counts]], Margins]:
@@ -59,7 +61,7 @@ def count_pairs(
         frequencies += np.diff(section.starts)
 
     only = None if focus is None else slice(focus, focus + 1)
-    matrix = count_windows(pool, streams, rule, width, only, add_margins)
+    matrix = count_windows(pool, streams, rule, width, moves, only, add_margins)
     if direction == "both":
         margins = Margins(before + after, before + after, 2 * total, frequencies)
     elif direction == "left":

@@ -4,7 +4,8 @@ In a section, the largest number of its type is a stop: the end of a document, o
 column after the last stands for every word outside the vocabulary.
 """
 
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport UINT16_MAX, int64_t, uint32_t
+from libc.string cimport memset
 
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._runtime.memory cimport address
@@ -12,44 +13,51 @@ from fastvec._runtime.simd cimport prefetch
 from fastvec._terms.id_stream cimport BOUNDARY
 from fastvec._terms.spans cimport END, MISSING
 
+import numpy as np
+
 cdef enum:
     GROUP = 256
+    SPECIAL_IDS = 3  # BOUNDARY, END and MISSING, which are the largest of all.
 
 
-def write_columns(ids, columns, uint32_t width, bint close_gaps, Column[::1] out):
-    """Write the column of each id to `out`, and return how many were written.
+def column_table(moves, Py_ssize_t width):
+    """For `write_columns`. `moves` is the column of each id, or None if that is the id."""
+    dtype = np.uint16 if width < UINT16_MAX else np.uint32
+    columns = np.arange(width, dtype=dtype) if moves is None else moves
+    table = np.empty(SPECIAL_IDS + len(columns), dtype)
+    np.minimum(columns, width, out=table[SPECIAL_IDS:], casting="unsafe")
+    table[place_in_table(BOUNDARY)] = table[place_in_table(END)] = np.iinfo(dtype).max
+    table[place_in_table(MISSING)] = width
+    return table
 
-    `columns` is the column of each id, or None if that is the id.
-    """
-    cdef Py_ssize_t count = len(ids), group, start, stop, i, size = 0
-    cdef const uint32_t* stream = <uint32_t*>address(ids, count, 4)
-    cdef const uint32_t* renumbered = NULL if columns is None else <uint32_t*>address(columns, 1, 4)
-    cdef Column* section = <Column*>address(out, count, sizeof(Column))
-    cdef uint32_t found[GROUP]
-    cdef uint32_t last = 0 if columns is None else len(columns) - 1, id, column
-    with nogil:
-        # Three plain loops, of which one vectorizes, take half the time of one that does it all.
-        for group in range(count // GROUP + 1):
-            start, stop = group * GROUP, min((group + 1) * GROUP, count)
-            for i in range(start, stop):
-                found[i - start] = renumbered[min(stream[i], last)] if renumbered else stream[i]
-            for i in range(start, stop):
-                id = stream[i]
-                column = min(found[i - start] | -<uint32_t>(id == MISSING), width)
-                section[i] = <Column>(column | -<uint32_t>((id == END) | (id == BOUNDARY)))
-            for i in range(start, stop if close_gaps else start):
-                section[size] = section[i]
-                size += section[i] != width
-            poll_at(group, GROUP)
-    return size if close_gaps else count
+
+cdef inline uint32_t place_in_table(uint32_t id) noexcept nogil:
+    return id + <uint32_t>SPECIAL_IDS  # The largest ids wrap round to the first places.
+
+
+def write_columns(list streams, const Column[::1] table, bint close_gaps, Column[::1] out):
+    """Write the column of each id to `out`, and return how many were written."""
+    cdef Py_ssize_t size = 0, count, i
+    cdef Column outside = table[place_in_table(MISSING)], column
+    cdef const uint32_t* ids
+    for stream in streams:
+        count = len(stream)
+        ids = <uint32_t*>address(stream, count, 4)
+        with nogil:
+            for i in range(count):
+                out[size] = column = table[place_in_table(ids[i])]
+                size += (column != outside) if close_gaps else True
+                poll_at(i, 1)
+    return size
 
 
 def count_words(const Column[::1] columns, Py_ssize_t start, Py_ssize_t stop, tally):
-    """Add to `tally`, whose last place takes all that is not a word."""
+    """Fill `tally`, whose last place takes all that is not a word."""
     cdef uint32_t* counts = <uint32_t*>address(tally, 1, 4)
     cdef uint32_t width = len(tally) - 1
     cdef Py_ssize_t i
     with nogil:
+        memset(counts, 0, 4 * (<size_t>width + 1))
         for i in range(start, stop):
             counts[min(columns[i], width)] += 1
             poll_at(i, 1)

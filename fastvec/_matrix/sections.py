@@ -4,19 +4,23 @@ A section lists where each word stands, so that one thread can count all of a wo
 """
 
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastvec._matrix.positions import count_words, list_positions, rank_tallies, write_columns
+from fastvec._matrix.positions import (
+    column_table,
+    count_words,
+    list_positions,
+    rank_tallies,
+    write_columns,
+)
 from fastvec._matrix.window_weights import MAX_REACH, Window, WindowRule
 from fastvec._runtime.arrays import Ids
-from fastvec._runtime.slices import even_slices
+from fastvec._runtime.slices import even_slices, row_slices
 from fastvec._runtime.threads import ThreadPool
 
-Stream = tuple[Ids, Ids | None]  # A chunk's ids, and the column of each if that is not the id.
 Text = NDArray[np.uint16 | np.uint32]  # A column for each token, as positions.pyx describes.
 
 _FEWEST_TOKENS_PER_TASK = 1 << 15
@@ -42,12 +46,18 @@ class SectionReader:
     """A section may end inside a document. The next then repeats the context that both need."""
 
     def __init__(
-        self, pool: ThreadPool, streams: Iterator[Stream], rule: WindowRule, width: int
+        self,
+        pool: ThreadPool,
+        streams: Iterator[Ids],
+        rule: WindowRule,
+        width: int,
+        moves: Ids | None = None,
     ) -> None:
+        """`moves` is the column of each id, or None if that is the id."""
         self._pool, self._streams, self._rule, self._width = pool, streams, rule, width
-        dtype = np.uint16 if width < np.iinfo(np.uint16).max else np.uint32
-        self._stop = np.iinfo(dtype).max
-        self._carried: Text = np.full(1, self._stop, dtype)
+        self._columns = column_table(moves, width)
+        self._stop = np.iinfo(self._columns.dtype).max
+        self._carried: Text = np.full(1, self._stop, self._columns.dtype)
         self._first_focus = 1
 
     def read(self, tokens: int) -> Section | None:
@@ -55,7 +65,7 @@ class SectionReader:
         streams, size = [], 0
         while size < tokens and (stream := next(self._streams, None)) is not None:
             streams.append(stream)
-            size += len(stream[0])
+            size += len(stream)
         if not size:
             return None
         text = self._join(streams)
@@ -70,33 +80,25 @@ class SectionReader:
         self._carried, self._first_focus = text[first_carried:].copy(), focuses.stop - first_carried
         return Section(text, *self._list_positions(text, focuses), focuses, window, size < tokens)
 
-    def _join(self, streams: list[Stream]) -> Text:
-        # With gaps closed, a stream's length is known only once its columns are.
-        closed = list(self._pool.map(self._close_gaps, streams)) if self._rule.close_gaps else []
-        lengths = map(len, closed or (ids for ids, _ in streams))
-        starts = list(accumulate(lengths, initial=len(self._carried)))
-        text = np.empty(starts[-1], self._carried.dtype)
-        text[: starts[0]] = self._carried
+    def _join(self, streams: list[Ids]) -> Text:
+        carried, close_gaps = self._carried, self._rule.close_gaps
+        starts = np.cumsum([0, *map(len, streams)], dtype=np.int64)
+        text = np.empty(len(carried) + starts[-1], carried.dtype)
+        text[: len(carried)] = carried
 
-        def write(i: int) -> None:
-            if closed:
-                text[starts[i] : starts[i + 1]] = closed[i]
-            else:
-                write_columns(*streams[i], self._width, False, text[starts[i] :])
+        def write(some: slice) -> Text:
+            out = text[len(carried) + starts[some.start] :]
+            return out[: write_columns(streams[some], self._columns, close_gaps, out)]
 
-        self._pool.run(write, range(len(streams)))
-        return text
-
-    def _close_gaps(self, stream: Stream) -> Text:
-        columns = np.empty(len(stream[0]), self._carried.dtype)
-        return columns[: write_columns(*stream, self._width, True, columns)]
+        written = list(self._pool.map(write, row_slices(starts)))
+        return np.concatenate([carried, *written]) if close_gaps else text
 
     def _list_positions(self, text: Text, focuses: slice) -> tuple[Ids, NDArray[np.int64]]:
         """A counting sort. Its tallies take at most 2 bytes a token, however many threads run."""
         pool, width, size = self._pool, self._width, focuses.stop - focuses.start
         tasks = max(min(size // max(2 * width, _FEWEST_TOKENS_PER_TASK), pool.size), 1)
         edges = [focuses.start + size * task // tasks for task in range(tasks + 1)]
-        tallies = np.zeros((tasks, width + 1), np.uint32)
+        tallies = np.empty((tasks, width + 1), np.uint32)
         pool.run(lambda i: count_words(text, edges[i], edges[i + 1], tallies[i]), range(tasks))
         starts = np.zeros(width + 1, np.int64)
         pool.run(

@@ -2,18 +2,19 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
 from math import isqrt
 from queue import SimpleQueue
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastvec._documents.text import Chunk
-from fastvec._matrix.csr import Matrix, allocate, as_matrix, check_fit
-from fastvec._matrix.sections import Section, SectionReader, Stream
+from fastvec._matrix.csr import Matrix
+from fastvec._matrix.sections import Section, SectionReader
 from fastvec._matrix.window_counts import WindowCounter
+from fastvec._matrix.window_matrix import MatrixWriter, SummedRows
 from fastvec._matrix.window_weights import WindowRule
+from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.id_stream import IdCollector
 from fastvec._terms.vocabulary import Vocabulary
@@ -25,20 +26,24 @@ _PAIRS_PER_TASK = 1 << 16  # At the least.
 _MOST_TASKS = 512
 _MOST_RESERVED = 1 << 26  # Entries that a matrix may be given before its size is known.
 
-# Some rows, as the arrays of a CSR matrix.
-SummedRows = tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]
+Result = TypeVar("Result")
 
 
 def count_windows(
     pool: ThreadPool,
-    streams: Iterator[Stream],
+    streams: Iterator[Ids],
     rule: WindowRule,
     width: int,
+    moves: Ids | None = None,
     rows: slice | None = None,
     visit: Callable[[Section], None] | None = None,
 ) -> Matrix:
-    """The co-occurrence matrix, or only its `rows`. Each section is also given to `visit`."""
-    sums, reader = WindowSums(pool, rule, width, rows), SectionReader(pool, streams, rule, width)
+    """The co-occurrence matrix, or only its `rows`. Each section is also given to `visit`.
+
+    `moves` is the column of each id in `streams`, or None if that is the id.
+    """
+    sums = WindowSums(pool, rule, width, rows)
+    reader = SectionReader(pool, streams, rule, width, moves)
     # Each section copies the sums so far, so sections grow with them to keep the time linear.
     while section := reader.read(min(max(SECTION_TOKENS, sums.entries // 2), _LARGEST_SECTION)):
         if visit:
@@ -62,8 +67,8 @@ class WindowSums:
         self.entries = 0
 
     def add(self, section: Section) -> None:
-        self._ranges = deque(self._count(section, kept=True))
-        self.entries = sum(len(sums) for sums, _, _ in self._ranges)
+        self._ranges = deque(self._count(section, SummedRows.copy))
+        self.entries = sum(len(rows.sums) for rows in self._ranges)
 
     def take_matrix(self, last: Section | None = None) -> Matrix:
         """The matrix, with the `last` section added.
@@ -71,59 +76,40 @@ class WindowSums:
         Where the system can be asked for more than enough, rows go into the matrix as they are
         counted, while they are still in the cache. Pages that are never touched cost nothing.
         """
+        unwritten: Iterable[SummedRows]
         if last and (room := self.entries + self._most_entries(last)) <= _MOST_RESERVED:
-            ranges = self._count(last, kept=False)
+            writer = MatrixWriter(self._rule, self._width, room)
+            unwritten = filter(None, self._count(last, writer.write_or_copy))
         else:
             if last:
                 self.add(last)
-            room, ranges = self.entries, (self._ranges.popleft() for _ in range(len(self._ranges)))
-        dtype, scale = self._rule.dtype, self._rule.scale
-        data, indices, indptr = arrays = allocate(self._width, room, dtype)
+            writer = MatrixWriter(self._rule, self._width, self.entries)
+            unwritten = (writer.expect(self._ranges.popleft()) for _ in range(len(self._ranges)))
+        self._pool.run(writer.write, unwritten)
+        return writer.finish(self._bounds[-1] if self._bounds else 0)
 
-        def tasks() -> Iterator[tuple[SummedRows, int, int]]:
-            entry = 0
-            for rows, (first, _) in zip(ranges, pairwise(self._bounds), strict=False):
-                yield rows, first, entry
-                entry += len(rows[0])
-            indptr[self._bounds[-1] if entry else 0 :] = entry
-
-        def write(task: tuple[SummedRows, int, int]) -> None:
-            (sums, columns, ends), row, entry = task
-            entries = slice(entry, entry + len(sums))
-            if dtype != np.float64:
-                check_fit(sums if scale == 1 else sums / scale, dtype)
-            if scale == 1:
-                data[entries] = sums
-            else:
-                np.divide(sums, scale, out=data[entries], casting="unsafe")
-            indices[entries] = columns
-            np.add(ends[1:], entry, out=indptr[row + 1 : row + len(ends)], casting="unsafe")
-
-        self._pool.run(write, tasks())
-        data.resize(indptr[-1], refcheck=False)
-        indices.resize(indptr[-1], refcheck=False)
-        return as_matrix(arrays, self._width)
-
-    def _count(self, section: Section, *, kept: bool) -> Iterator[SummedRows]:
-        self._bounds = self._bounds or self._divide(section)
+    def _count(self, section: Section, use: Callable[[SummedRows], Result]) -> Iterator[Result]:
+        """What `use` makes of each range, on the thread that counted it. It must keep no view."""
+        bounds = self._bounds = self._bounds or self._divide(section)
         # Threads borrow the dense rows, which together get a megabyte for each thread and about a
         # quarter of what the job takes anyway. So a huge vocabulary may keep some threads waiting.
-        budget = (self._pool.size << 20) + 3 * (len(section.text) + self.entries) + 18 * self._width
+        budget = (self._pool.size << 20) + 3 * (len(section.text) + self.entries) + 30 * self._width
         counters: SimpleQueue[WindowCounter | None] = SimpleQueue()
-        for _ in range(min(self._pool.size, budget // (9 * self._width))):
+        for _ in range(min(self._pool.size, budget // (15 * self._width))):
             counters.put(None)
 
-        def count(task: tuple[int, int, SummedRows | None]) -> SummedRows:
-            counter, clean = counters.get(), None
+        def count(task: tuple[int, SummedRows | None]) -> Result:
+            (number, earlier), counter, clean = task, counters.get(), None
             try:
                 counter = counter or WindowCounter(self._width)
-                rows, clean = counter.count(section, *task, kept), counter
-                return rows
+                arrays = counter.count(section, bounds[number], bounds[number + 1], earlier)
+                clean = counter
+                return use(SummedRows(number, bounds[number], *arrays))
             finally:
                 counters.put(clean)
 
-        earlier = self._ranges
-        tasks = ((*rows, earlier.popleft() if earlier else None) for rows in pairwise(self._bounds))
+        ranges = self._ranges
+        tasks = ((i, ranges.popleft() if ranges else None) for i in range(len(bounds) - 1))
         return self._pool.map(count, tasks)
 
     def _most_entries(self, section: Section) -> int:
@@ -163,8 +149,6 @@ class WindowTransformer:
                 del section
                 yield matrix
 
-    def _streams(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterator[Stream]:
+    def _streams(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterator[Ids]:
         pipelines = PerThread(lambda: self.analysis.pipeline(IdCollector(self._words)))
-        return pool.map(
-            lambda task: (pipelines.get()(task), None), self.analysis.tasks(pool, chunks)
-        )
+        return pool.map(lambda task: pipelines.get()(task), self.analysis.tasks(pool, chunks))

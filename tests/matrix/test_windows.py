@@ -2,11 +2,13 @@
 
 import errno
 import io
+import itertools
 import tempfile
 from collections import Counter
 
 import numpy as np
 import pytest
+import scipy.sparse
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -14,6 +16,7 @@ from support import assert_identical, assert_well_formed, prose
 
 from fastvec import CooccurrenceVectorizer, Tokenizer, config_context
 from fastvec._matrix import id_store, windows
+from fastvec._matrix.window_matrix import MatrixWriter, SummedRows
 from fastvec._runtime.threads import ThreadPool
 
 
@@ -136,7 +139,7 @@ def test_streams_and_sections_may_end_anywhere(reserved, width, model, text, dat
     cuts = sorted(data.draw(st.lists(st.integers(0, len(ids)))))
     window = data.draw(st.sampled_from([model.window, 40])) if model.weighting == "flat" else None
     model.set_params(stop_words=None, window=window or model.window)
-    streams = ((stream, None) for stream in np.split(ids, cuts))
+    streams = iter(np.split(ids, cuts))
     with pytest.MonkeyPatch.context() as patch, ThreadPool() as pool:
         patch.setattr(windows, "SECTION_TOKENS", data.draw(st.integers(1, 20)))
         patch.setattr(windows, "_MOST_RESERVED", reserved)
@@ -147,12 +150,52 @@ def test_streams_and_sections_may_end_anywhere(reserved, width, model, text, dat
     assert_as_loop(used, text.split("."), [*"abc"], model)
 
 
-@pytest.mark.parametrize("last", [0.5, -1, 2**31, 2**32 - 8])
+@pytest.mark.parametrize("last", [0.5, -1, 2**29, 2**31 - 8, 2**31, 2**32 - 8])
 def test_a_section_of_short_documents_adds_to_any_earlier_sum(last, monkeypatch):
     monkeypatch.setattr(windows, "SECTION_TOKENS", 1)
     model = CooccurrenceVectorizer(40, [1] * 39 + [last], "right", vocabulary=["a", "b"])
     matrix = model.transform(["a " + "x " * 39 + "b", " " * 40_000, *["a b"] * 20])
     assert matrix.data.tolist() == [last + 20]
+
+
+@pytest.mark.parametrize("weights", [[3, 1], [0.5, -0.25]], ids=["whole", "fractional"])
+@pytest.mark.parametrize("width", [7, 8, 511, 4096, 2**16 - 2, 2**16 - 1, 2**18, 1_100_000])
+def test_rows_from_the_quietest_to_the_busiest(vector_path, width, weights, monkeypatch):
+    """How busy a row is, beside the width, decides how many levels of marks it uses."""
+    monkeypatch.setattr(windows, "SECTION_TOKENS", 80_000)
+    random = np.random.default_rng(width)
+    ranks = np.minimum(random.zipf(1.3, 150_000), 2 * width) - 1
+    words = np.append([width - 1, width, 0], random.integers(0, width, 2 * width))[ranks]
+    moves = random.permutation(width + 1).astype(np.uint32)  # One id is outside the vocabulary.
+    ids = np.append(np.argsort(moves)[words], 2**32 - 2).astype(np.uint32)
+    rule = CooccurrenceVectorizer(2, weights)._rule()
+    with ThreadPool() as pool:
+        matrix = windows.count_windows(pool, iter(np.array_split(ids, 7)), rule, width, moves)
+    after = sum(
+        scipy.sparse.csr_matrix(
+            (np.full(len(words) - distance, float(weight)), (words[:-distance], words[distance:])),
+            (width + 1, width + 1),
+        )
+        for distance, weight in enumerate(weights, 1)
+    )
+    assert_well_formed(matrix)
+    assert_identical(matrix, (after + after.T).tocsr()[:width, :width].sorted_indices())
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))), ids=str)
+def test_ranges_of_rows_may_be_counted_in_any_order(order):
+    dense = np.array([[1, 0, 2, 0], [0, 0, 0, 0], [0, 3, 0, 4], [5, 0, 0, 0]], np.int32)
+    writer, waiting = MatrixWriter(CooccurrenceVectorizer()._rule(), 4, 100), []
+    for number in order:
+        first, stop = [0, 1, 2, 4][number : number + 2]
+        rows = scipy.sparse.csr_matrix(dense[first:stop])
+        summed = SummedRows(number, first, rows.data, rows.indices, rows.indptr[1:])
+        waiting.append(writer.write_or_copy(summed))
+        rows.data[:] = rows.indices[:] = -1  # As the counter's next task would.
+    assert any(waiting) == (order != (0, 1, 2))
+    for rows in filter(None, waiting):
+        writer.write(rows)
+    assert writer.finish(4).toarray().tolist() == dense.tolist()
 
 
 def test_a_wide_vocabulary_gives_the_same_on_many_threads():
