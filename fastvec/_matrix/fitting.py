@@ -9,20 +9,15 @@ from typing import NamedTuple
 from fastvec._matrix.counting import Counted, Counter, IdChunk, Task, count_tasks
 from fastvec._matrix.csr import Matrix
 from fastvec._matrix.long_rows import LongRow, Segment, join_segments
+from fastvec._matrix.pairing import Pairing, fitness_for_pairs
 from fastvec._matrix.rows import RowWriter
-from fastvec._matrix.word_ngrams import (
-    add_ngrams,
-    count_as_text,
-    drain,
-    ngram_rows,
-    read_words,
-    suits_pairs,
-)
+from fastvec._matrix.word_ngrams import count_as_text, drain, ngram_rows, read_words
 from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import PerThread, ThreadPool
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.id_stream import IdCollector
-from fastvec._terms.pruning import OCCURRENCES, Pruning, choose_columns, frequency_slices
+from fastvec._terms.ngram_tree import Fitness
+from fastvec._terms.pruning import Pruning, choose_columns
 from fastvec._terms.row_counts import RowCollector, Rows
 from fastvec._terms.table import Lookup, TermTable
 from fastvec._tokens.analysis import Analysis, Collector
@@ -226,8 +221,9 @@ def _fit(
             held = _take(tasks, _MOST_HELD_BYTES_FOR_ROWS if keeps_rows else _MOST_HELD_BYTES)
             words, ids = read_words(pool, analysis, held)
             waiting = deque(islice(tasks, 1))
-            if not waiting and suits_pairs(pool, words):
-                return _fit_pairs(pool, words, ids, analysis.ngram_range, pruning, keeps_rows)
+            fitness = Fitness.UNFIT if waiting else fitness_for_pairs(pool, words, ids)
+            if fitness != Fitness.UNFIT:
+                return _fit_pairs(pool, words, fitness, ids, analysis, pruning, keeps_rows)
             results = count_as_text(pool, words, ids, analysis, counter, keeps_rows)
             tasks = chain(drain(waiting), tasks)
         rest = count_tasks(pool, analysis.feeder, tasks, counter.tally, keeps_rows=keeps_rows)
@@ -247,19 +243,17 @@ def _take(tasks: Iterator[Task], size: int) -> Iterator[Task]:
 
 def _fit_pairs(
     pool: ThreadPool,
-    counts: TermCounts,
+    words: TermCounts,
+    fitness: Fitness,
     chunks: deque[IdChunk],
-    ngram_range: tuple[int, int],
+    analysis: Analysis,
     pruning: Pruning,
     keeps_rows: bool,
 ) -> _Fit:
-    if length := sum(chunk.ngrams for chunk in chunks):
-        add_ngrams(pool, counts, chunks, ngram_range, pruning, keeps_streams=keeps_rows)
-    counts.length = length
+    pairing = Pairing(pool, words, chunks, analysis.ngram_range, pruning, keeps_streams=keeps_rows)
     if not keeps_rows:
         chunks.clear()
-    chosen, moves = choose_columns(pool, counts if length else TermCounts(TermTable()), pruning)
-    counts.clear()
-    kept = sum(pool.map(lambda some: int(some[:, OCCURRENCES].sum()), frequency_slices(chosen)))
-    rows = deque(ngram_rows(pool, chunks, ngram_range[0], moves))
-    return _Fit(Columns(chosen, pruned=kept < length), rows, None)
+    counts, columns, pruned = pairing.choose_columns(ordered=fitness == Fitness.FIT)
+    del pairing
+    rows = deque(ngram_rows(pool, chunks, analysis.ngram_range[0], columns))
+    return _Fit(Columns(counts, pruned), rows, None)

@@ -100,6 +100,8 @@ def write_long_rows(
     pool: ThreadPool, weighting: Weighting, rows: list[tuple[LongRow, int, int]], arrays: Arrays
 ) -> None:
     """Write each row, which comes with its number in the matrix and that of its first entry."""
+    if not rows:
+        return
     data, indices, indptr = arrays
     # Each row's weights before they are normalized, and each range with its row and its places.
     weights: list[NDArray[np.float64]] = []

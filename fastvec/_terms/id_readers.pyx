@@ -1,10 +1,12 @@
 """Reads streams of word ids back into the pipeline, as n-grams' ids or as text."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._runtime.memory cimport Buffer, address
+from fastvec._runtime.simd cimport if_below, prefetch
+from fastvec._terms.id_stream cimport BOUNDARY
 from fastvec._terms.keys cimport term_length, write_term
 from fastvec._terms.row_counts cimport RowCollector
 from fastvec._terms.spans cimport END, MISSING, TEXT_PADDING, Span, Spans, SpanSink, boundary
@@ -39,6 +41,7 @@ cdef class IdBatches:
             count, out = min(size, BATCH - self.batch.count), self.ids + self.batch.count
             for i in range(count):
                 out[i] = ids[i]
+                prefetch(self.columns + max(<int32_t>ids[i], 0))
             ids, size, self.batch.count = ids + count, size - count, self.batch.count + count
             if self.batch.count == BATCH:
                 self.hand_on()
@@ -88,6 +91,18 @@ def find_overlap(words):
     return end, place
 
 
+def renumber(words, places):
+    """Replace each word's id in a stream by ``places[id]``."""
+    cdef Py_ssize_t size = len(words), i
+    cdef uint32_t* ids = <uint32_t*>address(words, size, 4)
+    cdef const uint32_t* place = <uint32_t*>address(places, 1, 4)
+    cdef uint32_t id
+    with nogil:
+        for i in range(size):
+            id = ids[i]
+            ids[i] = if_below(id, MAX_TERMS, place[if_below(id, MAX_TERMS, id, 0)], id)
+
+
 def feed_ngrams(RowCollector collector, int64_t first, list streams, Py_ssize_t shortest, columns):
     """Give `collector` a chunk's n-grams, from its streams of words, bigrams and so on."""
     cdef IdBatches batches = IdBatches(collector, first, columns)
@@ -98,7 +113,7 @@ def feed_ngrams(RowCollector collector, int64_t first, list streams, Py_ssize_t 
         ids[n] = <uint32_t*>address(streams[n], size, 4)
     with nogil:
         for end in range(size):
-            if ids[0][end] >= MAX_TERMS:
+            if ids[0][end] == END or ids[0][end] == BOUNDARY:
                 for n in range(shortest - 1, longest):
                     batches.add(ids[n] + start + n, end - start - n)
                 if ids[0][end] == END:

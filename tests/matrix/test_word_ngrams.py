@@ -10,7 +10,7 @@ from sklearn.base import clone
 from support import assert_identical, assert_matches, prose, twin
 
 from fastvec import BM25Vectorizer, CountVectorizer, Tokenizer, config_context
-from fastvec._matrix import fitting, word_ngrams
+from fastvec._matrix import fitting, pairing
 
 DOCUMENTS = prose(1200, terms=400)
 
@@ -20,13 +20,13 @@ def paired(monkeypatch):
     """Pairs the ids of however little text, and returns a list that grows each time it is done."""
     calls = []
 
-    def add_ngrams(*arguments, **options):
+    def counted(*arguments, **options):
         calls.append(None)
-        word_ngrams.add_ngrams(*arguments, **options)
+        return pairing.Pairing(*arguments, **options)
 
     monkeypatch.setattr(fitting, "_FEWEST_PAIRED_BYTES", 1)
-    monkeypatch.setattr(word_ngrams, "_WORDS_PER_TASK", 2000)
-    monkeypatch.setattr(fitting, "add_ngrams", add_ngrams)
+    monkeypatch.setattr(pairing, "_WORDS_PER_TASK", 2000)
+    monkeypatch.setattr(fitting, "Pairing", counted)
     return calls
 
 
