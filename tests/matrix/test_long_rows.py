@@ -1,33 +1,166 @@
 """The segments of a long document make one row, which counts once in document frequency."""
 
+import random
+import re
+from collections import Counter
+
 import numpy as np
 import pytest
-from support import assert_identical, prose
+from sklearn.base import clone
+from sklearn.feature_extraction import text as sklearn_text
+from support import assert_identical, assert_matches, prose, rows_of, twin
 
-from fastvec import BM25Vectorizer, HashingVectorizer, TfidfVectorizer, config_context
-from fastvec._estimator.text import analysis_of
-from fastvec._tokens import chunks
+from fastvec import (
+    BM25Vectorizer,
+    CountVectorizer,
+    HashingVectorizer,
+    TfidfVectorizer,
+    Tokenizer,
+    config_context,
+)
+from fastvec._matrix import fitting, long_rows, pairing, rows
+from fastvec._matrix.weights import Weighting
+from fastvec._terms.segment_sums import Join, SegmentCollector
+from fastvec._terms.spans import Numbering
+from fastvec._tokens import chunks, segments
 
-LONG = " ".join(prose(1500, terms=6000))
-DOCUMENTS = ["the cat", LONG, LONG[::-1], "", "the dog"]
+WORDS = " ".join(prose(1500, terms=6000)).split()
+
+
+def corpus(rng):
+    """Short documents, and long ones of the same words, side by side in any order."""
+    sizes = [0, 3, 40, 40, 9000, 9000, 12_000]
+    rng.shuffle(sizes)
+    starts = [rng.randrange(len(WORDS) - size) for size in sizes]
+    return [" ".join(WORDS[at : at + size]) for at, size in zip(starts, sizes, strict=True)]
+
+
+@pytest.fixture(params=range(3))
+def rng(request, monkeypatch):
+    """Seeds a test, and makes segments and tasks small. Each seed joins at other moments."""
+    rng, found = random.Random(request.node.name), []
+
+    def segments_of(analysis, chunk, _):
+        found.append(segments.segments_of(analysis, chunk, size))
+        return found[-1]
+
+    size = rng.choice([700, 3000, 15_000])
+    monkeypatch.setattr(chunks, "_LONG_DOCUMENT", 1)
+    monkeypatch.setattr(chunks, "LARGEST_CHUNK", chunks.SMALLEST_CHUNK)
+    monkeypatch.setattr(chunks, "segments_of", segments_of)
+    monkeypatch.setattr(rows, "SMALLEST_CHUNK", size)  # No first segment is smaller.
+    monkeypatch.setattr(fitting, "_FEWEST_PAIRED_BYTES", 1)
+    monkeypatch.setattr(pairing, "_WORDS_PER_TASK", rng.choice([1, 2000]))
+    monkeypatch.setattr(long_rows, "_ENTRIES_PER_TASK", 500)
+    monkeypatch.setattr(long_rows, "_MOST_WAITING", [1000, 15_000, 10**9][request.param])
+    with config_context(num_threads=rng.choice([1, 3])):
+        yield rng
+    assert any(found)
 
 
 @pytest.mark.parametrize(
-    "vectorizer",
+    "model",
     [
-        TfidfVectorizer(min_df=2),
-        TfidfVectorizer(ngram_range=(1, 2), vocabulary=["the", "the and", "cat"], tf="frequency"),
-        BM25Vectorizer(analyzer="char", ngram_range=(2, 3)),
-        HashingVectorizer(ngram_range=(1, 3), n_features=5000),
+        CountVectorizer(),
+        CountVectorizer(ngram_range=(1, 2), binary=True, max_df=2),
+        CountVectorizer(ngram_range=(2, 4), min_df=2, dtype=np.float32),
+        CountVectorizer(ngram_range=(1, 2), token_pattern=r"[a-m ]+"),
+        TfidfVectorizer(min_df=3, norm="l1", dtype=np.float32),
+        TfidfVectorizer(ngram_range=(1, 3), stop_words="english", sublinear_tf=True),
+        TfidfVectorizer(ngram_range=(1, 2), vocabulary=["the", "the and", "cat"], norm=None),
+        TfidfVectorizer(analyzer="char", ngram_range=(2, 3), min_df=2),
     ],
-    ids=lambda vectorizer: type(vectorizer).__name__,
+    ids=lambda model: " ".join(repr(model).split()),
 )
-def test_segments_give_the_row_of_the_whole(vectorizer, monkeypatch):
-    expected = vectorizer.fit_transform(DOCUMENTS)
-    idf = getattr(vectorizer, "idf_", None)
-    monkeypatch.setattr(chunks, "LARGEST_CHUNK", chunks.SMALLEST_CHUNK)
-    assert sum(c.is_segment for c in analysis_of(vectorizer).chunks(DOCUMENTS, segments=True)) > 8
-    with config_context(num_threads=3):
-        assert_identical(vectorizer.fit_transform(DOCUMENTS), expected)
-        assert_identical(vectorizer.fit(DOCUMENTS).transform(DOCUMENTS), expected)
-    np.testing.assert_array_equal(getattr(vectorizer, "idf_", None), idf)
+def test_every_way_to_learn_gives_sklearns_matrix(model, rng):
+    documents, theirs = corpus(rng), twin(model)
+    documents = [re.sub("(?<=n) ", "\n", text) for text in documents]
+    expected = theirs.fit_transform(documents)
+    matrix = clone(model).fit_transform(documents)
+    assert_matches(matrix, expected)
+    in_two = clone(model).partial_fit(documents[:3]).partial_fit(documents[3:])
+    for fitted in (clone(model).fit(iter(documents)), in_two):
+        assert fitted.vocabulary_ == theirs.vocabulary_
+        assert_identical(fitted.transform(documents), matrix)
+
+
+@pytest.mark.parametrize("n_features", [1, 300, 2**20, 2**24 + 1, 2**31 - 1])
+def test_hashed_rows_are_sklearns(n_features, rng):
+    model = HashingVectorizer(n_features=n_features, ngram_range=(1, 2), norm=None)
+    documents = corpus(rng)
+    assert_matches(model.transform(documents), twin(model).transform(documents))
+
+
+def test_a_fit_that_stops_holding_ids_within_a_document(rng, monkeypatch):
+    documents, model = corpus(rng), TfidfVectorizer(ngram_range=(1, 3), min_df=2)
+    monkeypatch.setattr(fitting, "_MOST_HELD_BYTES_FOR_ROWS", rng.randrange(10_000, 100_000))
+    assert_matches(model.fit_transform(documents), twin(model).fit_transform(documents))
+
+
+@pytest.mark.parametrize("stemmer", [None, lambda word: word[:4]], ids=["words", "stems"])
+def test_ngrams_stop_at_boundaries_on_either_side_of_a_cut(stemmer, rng):
+    def sentence_end(_):
+        return rng.choice([" ", " ", ". ", " . ", " ." * rng.choice([2, 2, 2, 60]) + " "])
+
+    def ngrams(text):
+        sentences = [tokenizer(sentence) for sentence in text.split(".") if sentence.strip()]
+        return [
+            " ".join(words[i : i + n])
+            for words in sentences
+            for n in (1, 2, 3)
+            for i in range(len(words) - n + 1)
+        ]
+
+    documents = [re.sub(" ", sentence_end, text) for text in corpus(rng)]
+    tokenizer = Tokenizer(boundaries=".", stop_words=["the"], stemmer=stemmer)
+    model = CountVectorizer(tokenizer=tokenizer, ngram_range=(1, 3), min_df=2)
+    expected = sklearn_text.CountVectorizer(analyzer=ngrams, min_df=2).fit_transform(documents)
+    assert_matches(model.fit_transform(documents), expected)
+    np.testing.assert_array_equal(model.term_counts_, np.ravel(expected.sum(axis=0)))
+
+
+def test_the_commonest_ngrams_are_kept(rng):
+    documents, model = corpus(rng), CountVectorizer(ngram_range=(1, 3), max_features=900)
+    theirs = twin(model).set_params(max_features=None)
+    everything = theirs.fit_transform(documents)
+    best = np.sort(np.argsort(-np.ravel(everything.sum(axis=0)), kind="stable")[:900])
+    assert_matches(model.fit_transform(documents), everything[:, best])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        TfidfVectorizer(dtype=np.float32),
+        TfidfVectorizer(ngram_range=(1, 2), min_df=2, tf="frequency"),
+        BM25Vectorizer(ngram_range=(2, 3), min_df=2),
+        HashingVectorizer(ngram_range=(1, 3), n_features=5000, norm="l1"),
+    ],
+    ids=["float32", "frequency", "bm25", "hashing"],
+)
+def test_weights_have_the_bits_of_the_whole_documents(model, rng, monkeypatch):
+    documents = corpus(rng)
+    matrix = model.fit_transform(documents)
+    monkeypatch.setattr(chunks, "_LONG_DOCUMENT", 1 << 30)
+    assert_identical(matrix, model.fit_transform(documents))
+
+
+def test_a_long_document_may_have_no_column(rng):
+    documents = ["zebu", " ".join(WORDS), "zebu"]
+    for model in (CountVectorizer(min_df=2), CountVectorizer(min_df=2, ngram_range=(1, 2))):
+        expected = [Counter(["zebu"]), Counter(), Counter(["zebu"])]
+        assert rows_of(model.fit_transform(documents), model) == expected
+        assert rows_of(model.transform(documents), model) == expected
+
+
+def test_a_segments_memory_follows_its_distinct_terms():
+    ids = np.random.default_rng(0).integers(0, 200_000, 6_000_000, np.uint32)
+    collector, counts = SegmentCollector(Numbering()), np.bincount(ids)
+    collector.begin(overlaps=False)
+    collector.add_ids(ids, np.arange(200_000, dtype=np.uint32))
+    sums, _ = collector.finish()
+    assert sums.entries < len(ids) // 3
+    row = Join([sums], len(ids)).row(0, 256)
+    values, columns = np.empty(row.entries), np.empty(row.entries, np.int32)
+    Weighting(len(counts)).weigh_range(row, values, columns)
+    np.testing.assert_array_equal(columns, np.flatnonzero(counts))
+    np.testing.assert_array_equal(values, counts[columns])

@@ -127,3 +127,11 @@ def test_a_fit_can_be_continued_only_if_no_term_was_pruned():
 def test_no_terms(documents, message):
     with pytest.raises(ValueError, match=message):
         CountVectorizer(ngram_range=(2, 2), min_df=2).fit(documents)
+
+
+@pytest.mark.parametrize("limits", [{}, {"min_df": 2}])
+def test_more_words_than_the_buckets_tell_apart_one_by_one(limits):
+    rng = random.Random(0)
+    words = [f"{number:x}" * rng.choice([1, 1, 5]) for number in range(16, 36_000)] * 2
+    documents = [" ".join(words[at : at + rng.randrange(40, 60)]) for at in range(0, 72_000, 50)]
+    assert_as_sklearn(documents, ngram_range=(1, 3), **limits)
