@@ -24,6 +24,10 @@ cpdef enum Trait:
     FIRST_HALF = 16  # It can compose with a later character, across marks.
     SECOND_HALF = 32
 
+cdef enum:  # The flags, after those of Trait.
+    POOLED = 64
+    PLAIN = 128  # The entry is all there is to know.
+
 cdef enum:
     FOLD_OVERRUN = 4096  # How far past its limit `fold` may write.
 

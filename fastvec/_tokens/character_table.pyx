@@ -28,10 +28,6 @@ cdef enum:
     CAPITAL_SIGMA = 0x3A3
     FINAL_SIGMA = 0x3C2
 
-cdef enum:  # The flags, after those of Trait.
-    POOLED = 64
-    PLAIN = 128  # The entry is all there is to know.
-
 
 @cython.final
 cdef class CharacterTable:

@@ -13,7 +13,8 @@ from fastvec._documents.text cimport (
 )
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._tokens.character_table cimport (
-    FIRST_HALF, FLAGS_SHIFT, ORDER_SHIFT, REORDERS, SECOND_HALF, UNSTABLE, entry_of
+    FIRST_HALF, FLAGS_SHIFT, LENGTH_SHIFT, ORDER_SHIFT, PLAIN, REORDERS, SECOND_HALF, UNSTABLE,
+    entry_of,
 )
 
 from functools import cache
@@ -23,6 +24,10 @@ from fastvec._tokens.composition import composing_pairs
 cdef enum:
     BLOCK = 64  # Code units that are checked together.
     FIRST_MARK_BYTE = 0xCC  # Characters before U+0300 never depend on those before them.
+    FIRST_ACCENT = 0x300
+    LAST_ACCENT = 0x33F  # Some later ones fold to others.
+    BREVE = 0x306  # These two are kept on some letters when accents are stripped.
+    DIAERESIS = 0x308
     PAIR_BITS = 12
     FARTHEST_MOVE = 8  # Of a mark among other marks.
 
@@ -45,9 +50,9 @@ cdef class Normalizer:
 
     cdef int prepare(self, Text* text, int64_t position) except -1 nogil:
         """It may replace `text`. Says whether that is folded already, and so is for `verbatim`."""
-        if text.width == 1 or folds_alone(self.characters, text):
+        if text.width == 1 or folds_alone(self, text):
             return False
-        if self.compose(text) and folds_alone(self.characters, text):
+        if self.compose(text) and folds_alone(self, text):
             return False
         with gil:
             self.verbatim = self.characters.rules.verbatim
@@ -72,6 +77,10 @@ cdef class Normalizer:
             code = next_character(&source, &position)
             if code == INVALID:
                 return False
+            if code < FIRST_ACCENT:
+                out[length] = code
+                length += 1
+                continue
             entry, place = entry_of(self.characters, code), length
             if entry >> FLAGS_SHIFT & REORDERS:
                 while length - place < FARTHEST_MOVE and (
@@ -126,21 +135,27 @@ def _pair_table():
     return table
 
 
-cdef int folds_alone(CharacterTable characters, const Text* text) except -1 nogil:
+cdef int folds_alone(Normalizer normalizer, const Text* text) except -1 nogil:
     """Whether folding each character alone gives what folding the whole text would."""
+    cdef const uint64_t* pairs = NULL
+    if normalizer.pairs is not None:
+        pairs = <uint64_t*>normalizer.pairs.data
     # A constant width lets the compiler make a loop for each.
     if text.width == 2:
-        return is_simple(characters, Text(text.data, text.length, 2))
+        return is_simple(normalizer.characters, pairs, Text(text.data, text.length, 2))
     if text.width == 4:
-        return is_simple(characters, Text(text.data, text.length, 4))
-    return is_simple(characters, Text(text.data, text.length, 0))
+        return is_simple(normalizer.characters, pairs, Text(text.data, text.length, 4))
+    return is_simple(normalizer.characters, pairs, Text(text.data, text.length, 0))
 
 
-cdef inline int is_simple(CharacterTable characters, Text text) except -1 nogil:
+cdef inline int is_simple(
+    CharacterTable characters, const uint64_t* pairs, Text text
+) except -1 nogil:
+    """Without the table of `pairs`, it takes any accent to compose with a letter that has some."""
     cdef Py_ssize_t position = 0, stop, last_size, blocks = 0
     cdef uint8_t order = 0, flags, new_order
     cdef bint composable = False
-    cdef uint64_t entry
+    cdef uint64_t entry, letter = 0
     cdef int32_t code
     while position < text.length:
         poll_at(blocks, BLOCK)
@@ -157,15 +172,29 @@ cdef inline int is_simple(CharacterTable characters, Text text) except -1 nogil:
             entry = entry_of(characters, code)
             flags, new_order = entry >> FLAGS_SHIFT, <uint8_t>(entry >> ORDER_SHIFT)
             if flags & (UNSTABLE | SECOND_HALF | REORDERS):
-                if (
-                    (flags & UNSTABLE)
-                    | (flags & SECOND_HALF) * composable
-                    | (flags & REORDERS) * (new_order < order)
-                ):
+                if (flags & UNSTABLE) | (flags & REORDERS) * (new_order < order):
                     return False
+                if flags & SECOND_HALF and composable:
+                    if not (pairs != NULL and stays_apart(pairs, letter, code, entry)):
+                        return False
+            letter = letter if flags & REORDERS else entry
             composable = (flags & FIRST_HALF != 0) | (flags & REORDERS != 0) & composable
             order = new_order
     return True
+
+
+cdef inline bint stays_apart(
+    const uint64_t* pairs, uint64_t letter, int32_t mark, uint64_t entry
+) noexcept nogil:
+    """Whether a mark, with its entry, is sure not to join the letter that has the other entry."""
+    cdef Text folded = Text(<uint8_t*>&letter, <uint8_t>(letter >> LENGTH_SHIFT), UTF8)
+    cdef Py_ssize_t size = 0
+    if not (FIRST_ACCENT <= mark <= LAST_ACCENT and letter >> FLAGS_SHIFT & PLAIN):
+        return False
+    if not <uint8_t>(entry >> LENGTH_SHIFT) and mark != BREVE and mark != DIAERESIS:
+        return True  # It is stripped.
+    cdef int32_t code = next_character(&folded, &size)
+    return size == folded.length and not composite(pairs, code, mark)
 
 
 cdef inline bint may_have_marks(Text text, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -194,6 +223,7 @@ cdef inline uint16_t may_be_mark(uint16_t code) noexcept nogil:
     return (
         (code >= 0x300)
         & (<uint16_t>(code - 0x400) >= 0x80)
+        & (<uint16_t>(code - 0x1E00) >= 0x100)
         & (<uint16_t>(code - 0x2000) >= 0x70)
         & (<uint16_t>(code - 0x4E00) >= 0xA000 - 0x4E00)
         & (<uint16_t>(code - SYLLABLE) >= INITIALS * VOWELS * FINALS)
