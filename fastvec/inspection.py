@@ -2,9 +2,10 @@
 
 import gc
 from collections.abc import Collection, Hashable
-from itertools import islice
+from itertools import islice, pairwise
+from math import inf
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import scipy.sparse as sp
@@ -32,6 +33,7 @@ from fastvec.word_vectors import WordVectors
 if TYPE_CHECKING:
     import pandas as pd
 
+_FEW_ROWS, _FEW_CELLS = 8, 1 << 12
 _MOST_DENSE_CELLS = 10_000_000
 _MOST_DENSE_ROWS = 100  # The objects of one sparse column take the room of this many numbers.
 
@@ -117,11 +119,15 @@ def top_terms(
     [[('tea', 2)], [('hot', 1)]]
     """
     check_scalar(n, "n", Integral, min_val=0)
-    rows = _without_zeros(checked_csr(as_table(matrix)))
-    positions, bounds = largest_of_rows(rows.data, rows.indptr, n)
+    rows: Any = matrix
+    if (ranked := _rank_short_rows(rows, n)) is None:
+        rows = _without_zeros(checked_csr(as_table(matrix)))
+        positions, bounds = largest_of_rows(rows.data, rows.indptr, n)
+        ranked = positions, np.diff(bounds).tolist()
+    positions, sizes = ranked
     terms = _terms_of(rows.indices[positions], rows, vectorizer)
     best = zip(terms, rows.data[positions].tolist(), strict=True)
-    return [list(islice(best, size)) for size in np.diff(bounds).tolist()]
+    return [list(islice(best, size)) for size in sizes]
 
 
 def top_pairs(
@@ -184,6 +190,34 @@ def top_pairs(
     return list(zip(words[focus[kept]], words[context[kept]], values[kept].tolist(), strict=True))
 
 
+def _rank_short_rows(matrix: Any, n: int) -> tuple[NDArray[np.int64], list[int]] | None:
+    """Where the heaviest cells of a few plain CSR rows are, and how many each row has; or None.
+
+    SciPy's checks, which the kernels need, take several times as long as this.
+    """
+    if (
+        getattr(matrix, "format", None) != "csr"
+        or matrix.ndim != 2
+        or matrix.dtype.kind not in "if"
+    ):
+        return None
+    if not 0 < matrix.shape[0] <= _FEW_ROWS or len(matrix.data) > _FEW_CELLS:
+        return None
+    best, negated = [], np.negative(matrix.data, dtype=np.float64)
+    for start, stop in pairwise(matrix.indptr.tolist()):
+        columns, weights = matrix.indices[start:stop], negated[start:stop]
+        order = weights.argsort(kind="stable")  # NaN comes last.
+        if len(order) and not (
+            np.count_nonzero(weights) == stop - start
+            and np.count_nonzero(columns[:-1] < columns[1:]) == stop - start - 1
+            and -inf < weights[order[0]] <= weights[order[-1]] < inf
+            and 0 <= columns[0] <= columns[-1] < matrix.shape[1]
+        ):
+            return None
+        best.append(order[:n] + start)
+    return np.concatenate(best), list(map(len, best))
+
+
 def _terms_of(columns: NDArray[np.integer], rows: Table, vectorizer: BaseEstimator) -> list[str]:
     """The terms of some columns. For a few of our own, no string is made of the others."""
     naming = getattr(getattr(vectorizer, "get_feature_names_out", None), "__func__", None)
@@ -191,6 +225,8 @@ def _terms_of(columns: NDArray[np.integer], rows: Table, vectorizer: BaseEstimat
         return column_terms(rows, vectorizer)[columns].tolist()
     terms = columns_of(vectorizer).terms
     check_width(rows, len(terms))
+    if len(columns) <= _FEW_CELLS:
+        return terms.select(columns.astype(np.uint32)).strings()
     distinct, places = np.unique(columns, return_inverse=True)
     strings = terms.select(distinct.astype(np.uint32)).strings()
     return [strings[place] for place in places.tolist()]
