@@ -3,7 +3,7 @@
 import re
 import statistics
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,12 +27,17 @@ from bench.runner import Experiment, Mismatch, Row, Trial, Workload
 from bench.workloads import TFIDF
 
 _PHRASES = 7000
-_STOP_WORDS = 20_000
+_STOP_WORDS = ["the", *(f"word{number}" for number in range(20_000))]
+_VIETNAMESE = dict(zip("aeiou", "ậếịờữ", strict=True))
+_KOREAN = dict(zip("bcdfg", "한국어말글", strict=True))
+_YORUBA = {"a": "à", "e": "ẹ\u0301", "o": "ọ\u0300", "s": "ṣ"}  # Two have no one character.
 _FIND_WORDS = re.compile(r"\b\w\w+\b").findall
 _FIRST_USES = {
     "Chinese": "".join(map(chr, range(0x4E00, 0x9FA0, 140))),
     "Korean": "".join(map(chr, range(0xAC00, 0xD7A0, 75))),
     "Russian": "съешь же ещё этих мягких французских булок",
+    "Hindi": "तेज़ भूरी लोमड़ी आलसी कुत्ते के ऊपर कूदती है",
+    "Vietnamese": unicodedata.normalize("NFD", "con cáo nâu nhảy qua con chó lười"),
     "a pattern": "the quick brown fox",
 }
 
@@ -65,19 +70,40 @@ def _gensim_phrases(documents: list[str], pairs: list[Any]) -> Output:
     return Output(vectorizer.fit_transform(documents), vectorizer)
 
 
-def _decomposed(module: Any, **parameters: Any) -> Side:
-    """TF-IDF on text in NFD, in which some letters have become Vietnamese or Korean ones."""
-    letters = str.maketrans("aeiou" + "bcdfg", "ậếịờữ" + "한국어말글")
+def _respelled(name: str, letters: Mapping[str, str], form: Any = "NFD") -> Comparison:
+    """TF-IDF on English text in which some letters have become others, in this normal form."""
 
-    def prepare(documents: list[str]) -> Callable[[], Any]:
-        texts = [unicodedata.normalize("NFD", text.translate(letters)) for text in documents]
-        return fit_transform(partial(module.TfidfVectorizer, **parameters))(texts)
+    def side(module: Any, **parameters: Any) -> Side:
+        def prepare(documents: list[str]) -> Callable[[], Any]:
+            table = str.maketrans(dict(letters))
+            texts = [unicodedata.normalize(form, text.translate(table)) for text in documents]
+            return fit_transform(partial(module.TfidfVectorizer, **parameters))(texts)
 
-    return prepare
+        return prepare
+
+    return Comparison(
+        name,
+        "posts",
+        side(fastvec, tokenizer=fastvec.Tokenizer()),
+        side(sklearn_text, **_COMPOSING),
+        side(sklearn_text, **_COMPOSING, **_OUR_PATTERN),
+        differs=lambda _: True,
+    )
 
 
-def _each(make: Callable[[], Callable[[str], Any]]) -> Side:
-    return plain(lambda documents: list(map(make(), documents)))
+def _analyzer(name: str, *, joined: bool = False, **parameters: Any) -> Comparison:
+    """`build_analyzer()` on each document or, if `joined`, on all as one."""
+
+    def side(module: Any, **more: Any) -> Side:
+        def prepare(documents: list[str]) -> Callable[[], Any]:
+            analyze = module.CountVectorizer(**parameters, **more).build_analyzer()
+            texts = ["\n".join(documents)] if joined else documents
+            return lambda: list(map(analyze, texts))
+
+        return prepare
+
+    sides = side(fastvec), side(sklearn_text), side(sklearn_text, **_OUR_PATTERN)
+    return Comparison(name, "posts russian", *sides, check=_equal)
 
 
 def _wrapping(base: Any, **parameters: Any) -> Side:
@@ -89,16 +115,16 @@ def _wrapping(base: Any, **parameters: Any) -> Side:
     return fit_transform(partial(Wrapping, **parameters))
 
 
-def _many_stop_words(make: Callable[[set[str]], Callable[[str], list[str]]]) -> Side:
-    def prepare(documents: list[str]) -> Callable[[], Any]:
-        tokenize = make({"the", *(f"word{number}" for number in range(_STOP_WORDS))})
-        return lambda: list(map(tokenize, documents))
+def _direct_calls(name: str, stop_words: Collection[str] | None) -> Comparison:
+    """A `Tokenizer` called on each document, against `re` and a set."""
 
-    return prepare
+    def by_re(documents: list[str]) -> list[list[str]]:
+        found = map(_FIND_WORDS, map(str.lower, documents))
+        return [[w for w in words if w not in dropped] for words in found] if dropped else [*found]
 
-
-def _by_re(stop_words: set[str]) -> Callable[[str], list[str]]:
-    return lambda text: [word for word in _FIND_WORDS(text.lower()) if word not in stop_words]
+    dropped, tokenizer = set(stop_words or ()), fastvec.Tokenizer(stop_words=stop_words)
+    ours = plain(lambda documents: list(map(tokenizer, documents)))
+    return Comparison(name, "posts", ours, plain(by_re), check=_equal, against="re")
 
 
 def _one_call_each(**parameters: Any) -> Side:
@@ -164,21 +190,13 @@ TOKENS: list[Workload] = [
         TFIDF,
         preprocessor=fastvec.Cleaner(["html", "urls", "emails", "mentions", "numbers"]),
     ),
-    Comparison(
-        "decomposed",
-        "posts",
-        _decomposed(fastvec, tokenizer=fastvec.Tokenizer()),
-        _decomposed(sklearn_text, **_COMPOSING),
-        _decomposed(sklearn_text, **_COMPOSING, **_OUR_PATTERN),
-    ),
-    Comparison(
-        "build-analyzer",
-        "posts russian",
-        _each(fastvec.CountVectorizer().build_analyzer),
-        _each(sklearn_text.CountVectorizer().build_analyzer),
-        _each(sklearn_text.CountVectorizer(**_OUR_PATTERN).build_analyzer),
-        check=_equal,
-    ),
+    _respelled("decomposed", _VIETNAMESE | _KOREAN),
+    _respelled("decomposed-vietnamese", _VIETNAMESE),
+    _respelled("decomposed-korean", _KOREAN),
+    _respelled("accents-apart", _YORUBA, "NFC"),
+    _analyzer("build-analyzer"),
+    _analyzer("build-analyzer-one-document", joined=True),
+    _analyzer("build-analyzer-bigrams", stop_words="english", ngram_range=(1, 2)),
     Comparison(
         "wrapped-analyzer",
         "posts russian",
@@ -186,13 +204,8 @@ TOKENS: list[Workload] = [
         _wrapping(sklearn_text.CountVectorizer),
         _wrapping(sklearn_text.CountVectorizer, **_OUR_PATTERN),
     ),
-    Comparison(
-        "tokenizer-many-stop-words",
-        "posts",
-        _many_stop_words(lambda words: fastvec.Tokenizer(stop_words=words)),
-        _many_stop_words(_by_re),
-        check=_equal,
-        against="re",
-    ),
+    _direct_calls("tokenizer-calls", None),
+    _direct_calls("tokenizer-many-stop-words", set(_STOP_WORDS)),
+    _direct_calls("tokenizer-listed-stop-words", _STOP_WORDS),
     Experiment("first-use", "", first_uses),
 ]
