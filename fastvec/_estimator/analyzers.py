@@ -1,7 +1,7 @@
 """A vectorizer's text steps as Python functions, which give the terms that the kernels do."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any
 
@@ -164,10 +164,11 @@ class AnalyzerMixin(VectorizerMixin):
             or vars(self).keys() & _STEPS
         ):
             return None
-        if (stop_words := self.get_stop_words()) is not None:
+        stop_words, form = self.get_stop_words(), None if accents else self._normal_form()
+        tokenize = pattern_tokenizer(pattern, bool(self.lowercase), form, accents, stop_words)
+        if tokenize and stop_words and _leaves_tokens(tokenize, stop_words):
             super().build_analyzer()  # For its warning about stop words that can never match.
-        form = None if accents else self._normal_form()
-        return pattern_tokenizer(pattern, bool(self.lowercase), form, accents, stop_words)
+        return tokenize
 
     def _as_used(self, tokenizer: Any) -> Any:
         if self._leaves_gaps and native_rules(tokenizer, for_windows=True):
@@ -195,6 +196,12 @@ class AnalyzerMixin(VectorizerMixin):
 
 
 _OUR_STEPS = _steps_of(AnalyzerMixin)
+
+
+@lru_cache(maxsize=16)
+def _leaves_tokens(tokenize: Tokenize, stop_words: frozenset[str]) -> bool:
+    """Whether cutting the stop words gives others. Cutting each alone is most of a small fit."""
+    return bool(tokenize("\n".join(word for word in stop_words if isinstance(word, str))))
 
 
 def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], document: Document) -> Any:

@@ -173,6 +173,9 @@ class LearningVectorizer(TextVectorizer):
     @property
     def vocabulary_(self) -> dict[str, int]:
         """The column of each term. Edits to it are honoured."""
+        state = self.__dict__.get("_fitted_state")
+        if state and state.running is None and state.vocabulary:  # Loops read this for each word.
+            return state.vocabulary.mapping()
         return self._fitted_vocabulary().mapping()
 
     @vocabulary_.setter
@@ -387,8 +390,8 @@ def set_state(vectorizer: LearningVectorizer, state: FittedState) -> None:
 
 def with_state(vectorizer: Learner, state: FittedState) -> Learner:
     """A shallow copy of a vectorizer that has `state` in place of its own."""
-    twin = object.__new__(type(vectorizer))
-    twin.__dict__.update(vectorizer.__dict__, _fitted_state=state, _kept_call_cache=None)
+    twin = TextVectorizer.__copy__(vectorizer)
+    twin._fitted_state = state
     return twin
 
 

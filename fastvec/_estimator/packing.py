@@ -35,19 +35,22 @@ def require(condition: object, fault: str) -> None:
 
 def field(record: Record, name: str, *types: type | None) -> Any:
     """An entry of a JSON object, which must have exactly one of these types."""
-    require(type(record) is dict and name in record, f"{name!r} is missing")
-    value = record[name]
-    require((None if value is None else type(value)) in types, f"{name!r} has the wrong type")
+    if type(record) is not dict or name not in record:
+        raise damaged(f"{name!r} is missing")
+    if (None if (value := record[name]) is None else type(value)) not in types:
+        raise damaged(f"{name!r} has the wrong type")
     return value
 
 
 def take(arrays: Arrays, name: str, kind: str, *shape: int | None) -> NDArray[Any]:
     """Remove and return an array with this `dtype.kind` and shape, in which None is any size."""
-    require(name in arrays, f"{name!r} is missing")
-    array = arrays.pop(name)
-    require(array.dtype.kind == kind, f"{name!r} has the wrong type")
-    fits = all(size in (None, given) for size, given in zip(shape, array.shape, strict=False))
-    require(fits and array.ndim == len(shape), f"{name!r} has the wrong shape")
+    if (array := arrays.pop(name, None)) is None:
+        raise damaged(f"{name!r} is missing")
+    if array.dtype.kind != kind:
+        raise damaged(f"{name!r} has the wrong type")
+    sizes = zip(shape, array.shape, strict=False)
+    if array.ndim != len(shape) or [size for size, given in sizes if size not in (None, given)]:
+        raise damaged(f"{name!r} has the wrong shape")
     return array
 
 
@@ -72,7 +75,7 @@ def unpack_terms(arrays: Arrays, name: str) -> TermTable:
     lengths = take(arrays, f"{name}.lengths", "u", None)
     require(text.itemsize == 1 and lengths.itemsize <= 4, f"{name!r} has the wrong type")
     require(lengths.sum(dtype=np.uint64) == len(text), "the terms' lengths do not add up")
-    require(text.max(initial=0) < 0x80 or _is_utf8(text, lengths), "a term is not UTF-8")
+    require(text.tobytes().isascii() or _is_utf8(text, lengths), "a term is not UTF-8")
     return unpack(text.data, lengths)
 
 

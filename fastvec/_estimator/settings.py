@@ -12,18 +12,20 @@ from typing import Any
 import numpy as np
 
 from fastvec._estimator.storable import Storable
+from fastvec._tokens.patterns import DefaultPattern
 
 Settings = dict[str, object]
 _PLAIN = str | bytes | Real | re.Pattern | type | Enum | set | frozenset
+_UNCHANGING = frozenset({type(None), bool, str, DefaultPattern})
 
 
 def recorded(settings: Settings) -> Settings:
     """A copy that later edits do not reach. The vocabulary, which may be huge, is not copied."""
-    return settings | {
-        name: _comparable(name, value, _itself)
-        for name, value in settings.items()
-        if value is not None and type(value) not in (str, bool) and name != "vocabulary"
-    }
+    copy = settings.copy()
+    for name, value in settings.items():
+        if type(value) not in _UNCHANGING and name != "vocabulary":
+            copy[name] = _comparable(name, value, _itself)
+    return copy
 
 
 def changed_setting(then: Settings, now: Settings) -> str | None:
@@ -61,9 +63,9 @@ def _comparable(name: str, value: Any, identify: Callable[[object], object]) -> 
         return value
     if name == "dtype":
         return np.dtype(value).str
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, (bool, np.bool_)):
         return bool(value)
-    if isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1:
+    if isinstance(value, (list, tuple)) or getattr(value, "ndim", None) == 1:
         return frozenset(value) if name == "stop_words" else list(value)
     if isinstance(value, Real):
         return isinstance(value, Integral), value  # max_df=1 is a count, and max_df=1.0 a share.

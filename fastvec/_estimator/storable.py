@@ -48,13 +48,15 @@ class Storable(CheckedEstimator):
     def __getstate__(self) -> dict[str, Any]:
         arrays: Arrays = {}
         packed = {**pack(self, arrays), "version": VERSION, "arrays": arrays}
-        attributes = {
-            name: _PUBLIC[type(value)](value) if type(value) in _PUBLIC else value
-            # From a copy, because other threads' calls add and drop the caches.
-            for name, value in super().__getstate__().copy().items()
-            if name not in self._transient
-        }
-        return attributes | {PACKED: packed}
+        # A copy, because other threads' calls add and drop the caches.
+        attributes = super().__getstate__().copy()
+        for name in self._transient:
+            attributes.pop(name, None)
+        for name, value in attributes.items():
+            if type(value) in _PUBLIC:
+                attributes[name] = _PUBLIC[type(value)](value)
+        attributes[PACKED] = packed
+        return attributes
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

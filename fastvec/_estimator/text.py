@@ -5,7 +5,7 @@ from copy import copy
 from functools import lru_cache
 from operator import attrgetter
 from types import SimpleNamespace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from fastvec._estimator.analyzers import AnalyzerMixin
 from fastvec._estimator.planning import OVERRIDABLE, Plan
@@ -122,6 +122,11 @@ class TextVectorizer(AnalyzerMixin, Storable):
         ('sklearn.feature_extraction.text', {'fox': 0, 'red': 1})
         """
         return to_sklearn(self, self._columns_if_fitted())
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, _kept_call_cache=None)
+        return twin
 
     def _call_cache(self) -> _Cache:
         """The cache, which is new if a parameter or a text step has been assigned."""

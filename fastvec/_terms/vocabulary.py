@@ -19,6 +19,7 @@ from fastvec._terms.table import Lookup, TermTable
 _MOST_FAVOURED = 1 << 18
 _TERMS_AT_ONCE = 1 << 16  # Ctrl-C waits while a dict is filled.
 _ANY_TERM = object()
+_FEW_TERMS = 256  # So few hardly ever want the same slot.
 _FEW_EDITS = 32
 
 
@@ -100,7 +101,7 @@ class Vocabulary:
         """The numbering of these terms for the kernels, with the commonest found soonest."""
         if isinstance(self._source, EditedLookup):
             return self._source
-        if self.counts is not None and not self.terms.is_indexed:
+        if self.counts is not None and self.size > _FEW_TERMS and not self.terms.is_indexed:
             occurrences = self.counts.view()[:, OCCURRENCES]
             common = np.flatnonzero(occurrences > max(self.counts.length // _MOST_FAVOURED, 1))
             self.terms.index(favoured=common[occurrences[common].argsort()].astype(np.uint32))
