@@ -4,28 +4,28 @@ cimport cython
 from libc.stdint cimport INT32_MAX, uint32_t
 
 from fastvec._runtime.memory cimport Buffer, result_array
-from fastvec._terms.spans cimport END, Numbering, Span, Spans, SpanSink, document_end, is_boundary
+from fastvec._terms.id_sink cimport IdSink
+from fastvec._terms.spans cimport END, Numbering, Span, Spans, document_end, is_boundary
 from fastvec._terms.tally cimport Tally
 
 import numpy as np
 
 
 @cython.final
-cdef class IdCollector(SpanSink):
+cdef class IdCollector(IdSink):
     """Collects ids, with END after each document and BOUNDARY at each boundary.
 
     If a `tally` is given, occurrences are counted in it.
     """
 
-    cdef Numbering numbering
     cdef Tally tally
     cdef bint keeps_ids
-    cdef Buffer terms, stream
+    cdef Buffer stream
     cdef Py_ssize_t size
 
     def __init__(self, Numbering numbering not None, Tally tally=None, bint keeps_ids=True):
-        self.numbering, self.tally, self.keeps_ids = numbering, tally, keeps_ids
-        self.terms, self.stream = Buffer(), Buffer()
+        super().__init__(numbering)
+        self.tally, self.keeps_ids, self.stream = tally, keeps_ids, Buffer()
 
     def finish(self, bint continues=False):
         """The ids since the last call, if they are kept.
@@ -37,9 +37,7 @@ cdef class IdCollector(SpanSink):
             self.tally.documents -= 1
         return result_array(self.stream.data, size, np.uint32) if self.keeps_ids else None
 
-    cdef int take(self, const Spans* batch) except -1 nogil:
-        cdef uint32_t* terms = <uint32_t*>self.terms.reserve(4 * batch.count)
-        self.numbering.number(batch, terms)
+    cdef int take_ids(self, const Spans* batch, const uint32_t* terms) except -1 nogil:
         if self.tally is not None:
             self.tally.add(terms, NULL, batch.count)
             self.tally.documents += batch.documents

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvec._runtime.arrays import Ids
+from fastvec._terms.id_sink import IdSink
 from fastvec._terms.row_counts import Rows
-from fastvec._terms.spans import Numbering, SpanSink
+from fastvec._terms.spans import Numbering
 from fastvec._terms.tally import Tally
 
 @final
@@ -16,7 +17,7 @@ class Sums:
     def of(row: Rows) -> Sums: ...
 
 @final
-class SegmentCollector(SpanSink):
+class SegmentCollector(IdSink):
     def __init__(self, numbering: Numbering) -> None: ...
     def begin(self, overlaps: bool) -> None: ...
     def add_ids(self, ids: Ids, columns: Ids) -> None: ...

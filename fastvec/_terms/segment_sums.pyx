@@ -11,8 +11,9 @@ from libc.string cimport memcpy, memset
 from fastvec._runtime.interrupt cimport poll_at
 from fastvec._runtime.memory cimport Buffer, address, place_result
 from fastvec._runtime.simd cimport highest_bit, lowest_bit
+from fastvec._terms.id_sink cimport IdSink
 from fastvec._terms.row_counts cimport Row, Rows
-from fastvec._terms.spans cimport MISSING, Numbering, Spans, SpanSink, document_end
+from fastvec._terms.spans cimport MISSING, Numbering, Spans, document_end
 from fastvec._terms.table cimport MAX_TERMS
 from fastvec._terms.tally cimport Tally
 
@@ -89,22 +90,22 @@ cdef int distribute(
 
 
 @cython.final
-cdef class SegmentCollector(SpanSink):
+cdef class SegmentCollector(IdSink):
     """Counts one segment at a time.
 
     Its ids need not come out distinct, so a small cache does in place of a row's hash table: an id
     that finds another in its slot puts that one on a list.
     """
 
-    cdef Numbering numbering
-    cdef Buffer term_buffer, evicted
+    cdef Buffer evicted
     cdef Py_ssize_t size, most  # Of `evicted`: now, and before it is compacted.
     cdef int64_t length
     cdef int step  # What a term adds to its count.
     cdef Entry cache[CACHED]
 
     def __init__(self, Numbering numbering not None):
-        self.numbering, self.term_buffer, self.evicted = numbering, Buffer(), Buffer()
+        super().__init__(numbering)
+        self.evicted = Buffer()
         memset(self.cache, 0xFF, sizeof(self.cache))  # MISSING marks a free slot.
 
     def begin(self, bint overlaps):
@@ -139,10 +140,8 @@ cdef class SegmentCollector(SpanSink):
             memset(self.cache, 0xFF, sizeof(self.cache))
         return in_buckets(<Entry*>self.evicted.data, self.size + count), self.length
 
-    cdef int take(self, const Spans* batch) except -1 nogil:
-        cdef uint32_t* terms = <uint32_t*>self.term_buffer.reserve(4 * batch.count)
+    cdef int take_ids(self, const Spans* batch, const uint32_t* terms) except -1 nogil:
         cdef Py_ssize_t document, start = 0, end
-        self.numbering.number(batch, terms)
         for document in range(batch.documents + 1):
             end = document_end(batch, document)
             self.add(terms + start, end - start)
