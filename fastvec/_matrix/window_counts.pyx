@@ -6,7 +6,7 @@ scan of the whole width. Each level costs a write for each addition, so a busier
 """
 
 cimport cython
-from libc.stdint cimport INT32_MAX, int64_t, uint16_t, uint32_t
+from libc.stdint cimport INT32_MAX, int64_t, uint8_t, uint16_t, uint32_t
 
 from fastvec._matrix.positions cimport Column, is_stop
 from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_interrupt
@@ -16,13 +16,20 @@ from fastvec._runtime.simd cimport OVERHANG, prefetch, vector
 import numpy as np
 
 cdef enum:
-    AHEAD = 24  # Positions whose windows are fetched before they are needed.
+    AHEAD = 32  # Positions whose windows are fetched before they are needed.
     LEVELS = 10  # Enough for 2 ** 31 columns.
 
 # Positive whole weights are summed as integers where they fit, which takes half the memory.
 ctypedef fused Sum:
     uint32_t
     double
+
+# The highest level that a row marks. A type is sure to give each of the commonest its own loop.
+ctypedef fused Top:
+    uint8_t  # 0
+    uint16_t  # 1
+    uint32_t  # 2
+    int64_t  # Any above.
 
 
 cdef struct Window:
@@ -48,7 +55,7 @@ cdef class WindowCounter:
     """A dense row of sums, for one task at a time. It takes up to 15 bytes a column."""
 
     cdef Py_ssize_t width, unpolled
-    cdef list arrays
+    cdef object memory
     cdef object data, indices  # The last task's rows.
     cdef void* sums  # By column, with a last for words outside the vocabulary. Zero between rows.
     cdef uint32_t* marks[LEVELS]  # Level 0 has one for each column. Integer sums are their own.
@@ -57,20 +64,17 @@ cdef class WindowCounter:
     cdef uint32_t* every_group
 
     def __init__(self, Py_ssize_t width):
-        cdef Py_ssize_t level, i
-        self.width, self.arrays = width, []
-        self.sums = self.zeros(2 * width)
+        cdef Py_ssize_t room = 4 * width + OVERHANG * (LEVELS + 6), level, i
+        self.width, self.memory = width, np.zeros(room, np.uint32)
+        cdef uint32_t* free = <uint32_t*>address(self.memory, room, 4)
+        self.sums = claim(&free, 2 * width)
         for level in range(LEVELS):
-            self.marks[level] = self.zeros(width >> 3 * level)
-        self.groups[0], self.groups[1] = self.zeros(width >> 3), self.zeros(width >> 3)
-        self.unused, self.every_group = self.zeros(width >> 3), self.zeros(width >> 3)
+            self.marks[level] = claim(&free, width >> 3 * level)
+        for i in range(2):
+            self.groups[i] = claim(&free, width >> 3)
+        self.unused, self.every_group = claim(&free, width >> 3), claim(&free, width >> 3)
         for i in range((width >> 3) + 1):
             self.every_group[i] = i
-
-    cdef uint32_t* zeros(self, Py_ssize_t count) except NULL:
-        """Room for some more than `count` numbers, from the start of a cache line."""
-        self.arrays.append(array := np.zeros(count + OVERHANG, np.uint32))
-        return <uint32_t*>(<size_t>address(array, count, 4) + 63 & -64)
 
     def count(self, section, Py_ssize_t first, Py_ssize_t stop, earlier):
         """Rows `first` to `stop` of a section, added to the same rows from `earlier` sections.
@@ -127,6 +131,13 @@ cdef class WindowCounter:
         return self.data[:n], self.indices[:n], row_ends
 
 
+cdef uint32_t* claim(uint32_t** free, Py_ssize_t count) noexcept:
+    """The next `count` numbers and 16 more, from the start of a cache line."""
+    cdef uint32_t* start = <uint32_t*>(<size_t>free[0] + 63 & -64)
+    free[0] = start + count + 16
+    return start
+
+
 cdef with_room(array, Py_ssize_t room, dtype):
     """`array` again if it can hold `room` items of `dtype`, as fresh pages are slow to touch."""
     if array is not None and array.nbytes >= room * np.dtype(dtype).itemsize:
@@ -150,10 +161,14 @@ cdef Py_ssize_t sum_row(
     # To scan a group of eight takes as long as to write three marks, and a level as 32 groups.
     while 3 * (count - 32) > row.additions:
         top, count = top + 1, (count + 7) >> 3
-    if window.is_narrow:
-        add_windows(counter, <const uint16_t*>window.text, window, weights, row, top)
+    if top == 0:
+        add_row(counter, window, weights, row, <uint8_t>top)
+    elif top == 1:
+        add_row(counter, window, weights, row, <uint16_t>top)
+    elif top == 2:
+        add_row(counter, window, weights, row, <uint32_t>top)
     else:
-        add_windows(counter, <const uint32_t*>window.text, window, weights, row, top)
+        add_row(counter, window, weights, row, <int64_t>top)
     sums[counter.width] = counter.marks[0][counter.width] = 0
     for level in range(top, 0, -1):
         count = vector.take_nonzero(
@@ -172,18 +187,31 @@ cdef Py_ssize_t sum_row(
         return size
 
 
-cdef inline int add_windows(
-    WindowCounter counter, const Column* text, const Window* window, const Sum* weights,
-    const Row* row, Py_ssize_t top,
+cdef inline int add_row(
+    WindowCounter counter, const Window* window, const Sum* weights, const Row* row, Top top
 ) except -1 nogil:
     """Add to the sums, and mark them on each level up to `top`."""
+    if window.is_narrow:
+        return add_windows(counter, <const uint16_t*>window.text, window, weights, row, top)
+    return add_windows(counter, <const uint32_t*>window.text, window, weights, row, top)
+
+
+cdef inline int add_windows(
+    WindowCounter counter, const Column* text, const Window* window, const Sum* weights,
+    const Row* row, Top top,
+) except -1 nogil:
     cdef Sum* sums = <Sum*>counter.sums
-    cdef uint32_t** marks = counter.marks
+    cdef uint32_t* marks[LEVELS]  # A copy, which no write can be feared to change.
+    marks = counter.marks
     cdef const uint32_t* positions = row.positions
     cdef const Column* focus
     cdef Py_ssize_t left = window.left, right = window.right, unpolled = counter.unpolled
-    cdef Py_ssize_t last = window.last_position - positions, i, distance
+    cdef Py_ssize_t last = window.last_position - positions, i, distance, near
     cdef Py_ssize_t fetched_left = min(left, 8), fetched_right = min(right, 8)
+    # Whole sums come out the same in any order, so they take both sides in one loop.
+    cdef Py_ssize_t both = min(left, right) if sizeof(Sum) == 4 else 0
+    cdef Column before, after
+    cdef Sum weight
     for i in range(row.old_entries):
         add(sums, marks, top, row.old_columns[i], <Sum>row.old_sums[i])
     for i in range(row.occurrences):
@@ -191,11 +219,19 @@ cdef inline int add_windows(
         prefetch(focus - fetched_left)
         prefetch(focus + fetched_right)
         focus = text + positions[i]
-        for distance in range(1, left + 1):
+        near = 1
+        while near <= both:
+            before, after, weight = focus[-near], focus[near], weights[near]
+            if is_stop(before) or is_stop(after):
+                break
+            add(sums, marks, top, before, weight)
+            add(sums, marks, top, after, weight)
+            near += 1
+        for distance in range(near, left + 1):
             if is_stop(focus[-distance]):
                 break
             add(sums, marks, top, focus[-distance], weights[distance])
-        for distance in range(1, right + 1):
+        for distance in range(near, right + 1):
             if is_stop(focus[distance]):
                 break
             add(sums, marks, top, focus[distance], weights[distance])
@@ -208,16 +244,15 @@ cdef inline int add_windows(
     return 0
 
 
-cdef inline void add(
-    Sum* sums, uint32_t** marks, Py_ssize_t top, size_t column, Sum weight
-) noexcept nogil:
+cdef inline void add(Sum* sums, uint32_t** marks, Top top, size_t column, Sum weight) noexcept nogil:
     cdef Py_ssize_t level
     sums[column] += weight
     if Sum is double:
         marks[0][column] = 1
-    if top > 0:
+    if sizeof(Top) > 1:
         marks[1][column >> 3] = 1
-        if top > 1:
-            marks[2][column >> 6] = 1
-            for level in range(3, top + 1):
-                marks[level][column >> 3 * level] = 1
+    if sizeof(Top) > 2:
+        marks[2][column >> 6] = 1
+    if sizeof(Top) > 4:
+        for level in range(3, top + 1):
+            marks[level][column >> 3 * level] = 1

@@ -94,19 +94,21 @@ class WindowSums:
         # Threads borrow the dense rows, which together get a megabyte for each thread and about a
         # quarter of what the job takes anyway. So a huge vocabulary may keep some threads waiting.
         budget = (self._pool.size << 20) + 3 * (len(section.text) + self.entries) + 30 * self._width
-        counters: SimpleQueue[WindowCounter | None] = SimpleQueue()
-        for _ in range(min(self._pool.size, budget // (15 * self._width))):
-            counters.put(None)
+        idle: list[WindowCounter | None] = [None] * min(self._pool.size, budget // (15 * self._width))
+        turns: SimpleQueue[None] = SimpleQueue()
+        for _ in idle:
+            turns.put(None)
 
         def count(task: tuple[int, SummedRows | None]) -> Result:
-            (number, earlier), counter, clean = task, counters.get(), None
+            (number, earlier), clean = task, turns.get()
             try:
-                counter = counter or WindowCounter(self._width)
+                counter = idle.pop() or WindowCounter(self._width)
                 arrays = counter.count(section, bounds[number], bounds[number + 1], earlier)
                 clean = counter
                 return use(SummedRows(number, bounds[number], *arrays))
             finally:
-                counters.put(clean)
+                idle.append(clean)
+                turns.put(None)
 
         ranges = self._ranges
         tasks = ((i, ranges.popleft() if ranges else None) for i in range(len(bounds) - 1))
