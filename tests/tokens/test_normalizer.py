@@ -1,6 +1,7 @@
 """Accents that stay apart from their letters are folded by the kernels, as Python folds them."""
 
 import random
+import sys
 import unicodedata
 
 import pytest
@@ -9,6 +10,7 @@ from support import assert_finds
 from fastvec import CountVectorizer, Tokenizer
 from fastvec._tokens.character_rules import Rules
 from fastvec._tokens.character_table import Trait
+from fastvec._tokens.composition import composing_pairs
 from fastvec._tokens.folding import FORMS, Folding
 
 LETTERS = [
@@ -48,3 +50,13 @@ def test_yoruba_and_stressed_russian_need_no_python(form, strip_accents, encode,
 def test_vietnamese_letters_need_no_look(form):
     traits = Rules(Folding(True, form)).describe(range(0x1E00, 0x1F00)).traits
     assert not any(each & (Trait.UNSTABLE | Trait.SECOND_HALF | Trait.REORDERS) for each in traits)
+
+
+def test_every_pair_that_unicode_composes_is_listed():
+    characters = map(chr, range(sys.maxunicode + 1))
+    splits = map(str.split, filter(None, map(unicodedata.decomposition, characters)))
+    pairs = ["".join(chr(int(code, 16)) for code in s) for s in splits if s[0][0] != "<"]
+    composed = {pair: unicodedata.normalize("NFC", pair) for pair in pairs if len(pair) == 2}
+    expected = {p: c for p, c in composed.items() if len(c) == 1 and not "\uac00" <= c <= "\ud7a3"}
+    assert expected.items() <= composing_pairs().items()
+    assert all(unicodedata.normalize("NFC", p) == c for p, c in composing_pairs().items())
