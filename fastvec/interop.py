@@ -10,7 +10,6 @@ from fastvec._estimator.sklearn_private import fitted_weighting
 from fastvec._estimator.state import FittedState, Status
 from fastvec._estimator.to_sklearn import CARRIED, own_parameters, refuse_replaced_methods
 from fastvec._matrix.idf import Weights, as_idf
-from fastvec._terms.table import TermTable
 from fastvec._terms.vocabulary import Vocabulary, in_column_order
 from fastvec._tokens.patterns import as_default
 from fastvec.count import CountVectorizer
@@ -57,7 +56,7 @@ def from_sklearn(vectorizer: BaseEstimator) -> Any:
     ours = _OURS[kind](**parameters)
     vocabulary = None
     if hasattr(vectorizer, "vocabulary_"):
-        vocabulary = Vocabulary(TermTable(in_column_order(vectorizer.vocabulary_)))
+        vocabulary = Vocabulary(in_column_order(vectorizer.vocabulary_))
     weights = _weights(fitted_weighting(vectorizer))
     if vocabulary or weights:
         set_state(ours, FittedState(Status.CARRIED, vocabulary, weights))

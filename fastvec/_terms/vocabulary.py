@@ -1,5 +1,6 @@
 """A model's terms in column order, and the `vocabulary_` dict that users may read and edit."""
 
+from array import array
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, wraps
@@ -124,7 +125,7 @@ class Vocabulary:
         mapping = self.mapping()
         edits = mapping.edits[self._edits_seen :]
         if (revised := self._patched(mapping, edits)) is None:
-            terms = TermTable(in_column_order(mapping.copy()))
+            terms = in_column_order(mapping.copy())
             unchanged = len(terms) == self.size and same_terms(terms, self.terms)
             revised = Vocabulary(self.terms, self.counts) if unchanged else Vocabulary(terms)
         revised._mapping, revised._edits_seen = mapping, self._edits_seen + len(edits)
@@ -171,8 +172,10 @@ def given_terms(vocabulary: Mapping[str, int] | Iterable[str]) -> TermTable:
     try:
         if not vocabulary:
             raise ValueError("The vocabulary is empty.")
-        terms = in_column_order(vocabulary) if isinstance(vocabulary, Mapping) else vocabulary
-        table = TermTable(terms)
+        if isinstance(vocabulary, Mapping):
+            table = in_column_order(vocabulary)
+        else:
+            table = TermTable(vocabulary)
         table.index()
     except ValueError:
         # For an empty vocabulary, a repeated term or a gap, this raises scikit-learn's message.
@@ -181,17 +184,20 @@ def given_terms(vocabulary: Mapping[str, int] | Iterable[str]) -> TermTable:
     return table
 
 
-def in_column_order(mapping: Mapping[str, int]) -> list[str]:
+def in_column_order(mapping: Mapping[str, int]) -> TermTable:
     """The terms of a mapping whose values must be 0 to n - 1."""
     if not mapping:
         raise ValueError("Vocabulary is empty")
-    size = len(mapping)
-    with suppress(TypeError, OverflowError):  # The loop below says what is wrong.
-        columns = np.fromiter(map(index, mapping.values()), np.int64, size)
-        if np.array_equal(columns, np.arange(size)):
-            return list(mapping)
-        if np.array_equal(columns[order := columns.argsort()], np.arange(size)):
-            return np.fromiter(mapping, object, size)[order].tolist()
+    terms, size = TermTable(list(mapping)), len(mapping)
+    with suppress(TypeError, OverflowError, IndexError):  # The loop below says what is wrong.
+        columns = np.frombuffer(array("q", list(mapping.values())), np.int64)
+        order = np.arange(len(columns), dtype=np.uint32)
+        if len(columns) == len(terms) and np.array_equal(columns, order):
+            return terms
+        ids = np.full(len(terms), len(terms), np.uint32)
+        ids[columns] = order
+        if len(columns) == len(terms) and columns.min() == 0:
+            return terms.select(ids)  # It refuses the id that is left in a column with no term.
     unused = set(range(size))
     for term, column in mapping.items():
         if not hasattr(column, "__index__") or index(column) not in unused:
