@@ -84,9 +84,7 @@ class RowWriter:
 
         def write_rows(task: list[tuple[Rows, int, int]]) -> None:
             for rows, row, entry in task:
-                if columns is not None:
-                    rows.renumber(columns)
-                self.weighting.write(rows, arrays, row, entry)
+                self.weighting.write(rows, arrays, row, entry, columns)
 
         pool.run(write_rows, tasks())
         write_long_rows(pool, self.weighting, long_rows, arrays)

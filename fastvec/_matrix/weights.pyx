@@ -48,8 +48,13 @@ cdef class Weighting:
         elif idf is not None:
             self.wide_idf = <double*>address(idf, width, 8)
 
-    def write(self, Rows rows not None, arrays, Py_ssize_t first_row, Py_ssize_t first_entry):
-        """Write `rows` into `arrays`: data (float32, float64 or int64), indices and indptr."""
+    def write(
+        self, Rows rows not None, arrays, Py_ssize_t first_row, Py_ssize_t first_entry, columns=None
+    ):
+        """Write `rows` into `arrays`: data (float32, float64 or int64), indices and indptr.
+
+        `columns` has a column for each id, if that is not the id. The rows are then used up.
+        """
         data, indices, indptr = arrays
         cdef Py_ssize_t stop = first_entry + rows.entries, row
         cdef Output out
@@ -57,6 +62,7 @@ cdef class Weighting:
         out.whole = data.dtype.kind == "i"
         out.data = <char*>address(data, stop, 8 if out.whole else out.value_size)
         out.indices = <char*>address(indices, stop, out.index_size)
+        out.columns = NULL if columns is None else <int32_t*>address(columns, 0, 4)
         cdef void* ends = address(indptr, first_row + rows.documents + 1, out.index_size)
         cdef Buffer scratch = Buffer(), sort_scratch = Buffer()
         with nogil:
@@ -107,6 +113,8 @@ cdef class Weighting:
             values = <double*>scratch.reserve(16 * count)
             counts = <int32_t*>(values + count)
             columns = <int32_t*>out.indices + place if out.index_size == 4 else counts + count
+            for i in range(start, start + count if out.columns else 0):
+                rows.ids[i] = out.columns[rows.ids[i]]
             begin = start
             for row in range(first, stop):
                 sort_row(
@@ -149,10 +157,13 @@ cdef class Weighting:
         elif self.tf == LOGARITHMIC:
             for i in range(count):
                 values[i] = 1 + (LOGS[counts[i]] if 0 < counts[i] < TABULATED else log(counts[i]))
-        else:
+        elif self.tf == BINARY or not self.wide_idf:
             for i in range(count):
                 values[i] = 1 if self.tf == BINARY else counts[i]
-        if self.wide_idf:
+        if self.wide_idf and self.tf == COUNT:  # One loop, so that its two kinds of misses overlap.
+            for i in range(count):
+                values[i] = counts[i] * self.wide_idf[columns[i]]
+        elif self.wide_idf:
             for i in range(count):
                 values[i] *= self.wide_idf[columns[i]]
         elif self.narrow_idf:
@@ -187,6 +198,7 @@ cdef inline void normalize(double* values, Py_ssize_t count, int norm) noexcept 
 cdef struct Output:
     char* data
     char* indices
+    const int32_t* columns
     int value_size
     int index_size
     bint whole

@@ -133,7 +133,7 @@ def sort_terms(
 ) -> tuple[TermCounts, Ids]:
     """The counts within `limits` in the order of their terms, and each id's place there."""
     size = len(counts.terms)
-    slices = range(max(len(_slices(size)), 1))
+    slices = range(max(min(size // _TERMS_PER_SLICE, pool.size), 1))
     sort = TermSort(counts, limits, len(slices), 1 << (size // _TERMS_PER_BUCKET).bit_length())
     if len(slices) == 1:  # Tasks would cost more than the work.
         sort.classify(0)
@@ -144,7 +144,7 @@ def sort_terms(
     pool.run(sort.classify, slices)
     starts = sort.allocate()
     pool.run(sort.scatter, slices)
-    tasks = row_slices(starts, max(_SORTED_PER_TASK, size // _MOST_SLICES))
+    tasks = row_slices(starts, max(_SORTED_PER_TASK, int(starts[-1]) // (4 * pool.size)))
     pool.run(lambda buckets: sort.finish(buckets.start, buckets.stop), tasks)
     return sort.result, sort.places
 

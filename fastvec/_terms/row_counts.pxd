@@ -39,7 +39,7 @@ cdef class RowCollector(SpanSink):
 
     cdef int take_ids(self, const Spans* batch, const uint32_t* terms) except -1 nogil
     cdef int start_over(self) except -1
-    cdef Rows store(self)
+    cdef Rows make_rows(self)
     cdef int add_to_tally(self) except -1 nogil
     cdef void sum_terms(
         self, const uint32_t* terms, const uint32_t* entries, Py_ssize_t count

@@ -5,7 +5,7 @@ from libc.stdint cimport INT32_MAX
 from libc.string cimport memcpy, memset
 
 from fastvec._runtime.memory cimport address, place_result
-from fastvec._runtime.simd cimport if_below, prefetch, unlikely
+from fastvec._runtime.simd cimport if_below, unlikely
 from fastvec._terms.counts cimport Frequency, TermCounts
 from fastvec._terms.spans cimport document_end
 
@@ -68,41 +68,16 @@ cdef class RowCollector(SpanSink):
 
     def finish(self):
         """The rows since the last call, if they are kept."""
-        if self.tally is not None:
-            with nogil:
+        cdef Rows rows = self.make_rows() if self.keeps_rows else None
+        with nogil:
+            if self.tally is not None:
                 self.add_to_tally()
-        rows = self.store() if self.keeps_rows else None
+            if rows is not None:
+                memcpy(rows.rows, self.row_buffer.data, rows.documents * sizeof(Row))
+                memcpy(rows.ids, self.ids + 1, 4 * rows.entries)
+                memcpy(rows.counts, self.sums + 1, 4 * rows.entries)
         self.start_over()
         return rows
-
-    def add_segment(self, Rows rows not None, int64_t document, bint continues):
-        """Add a long document's next segment to its row, and end that unless it `continues`.
-
-        Of two rows, the first is that of the text which the second shares with the segment before.
-        """
-        cdef uint32_t entries[STRIDE]
-        cdef Py_ssize_t shared = rows.rows[0].end if rows.documents == 2 else 0
-        cdef Py_ssize_t start = 0, count, i
-        self.length += rows.rows[rows.documents - 1].length
-        self.length -= rows.rows[0].length if rows.documents == 2 else 0
-        with nogil:
-            check_length(self.length, document)
-            self.make_room(rows.entries, 1)
-            while start < rows.entries:
-                count = min(STRIDE, rows.entries - start)
-                if self.next_entry - self.row_start + count > self.entries_held():
-                    self.grow_slots()
-                for i in range(count):
-                    prefetch(self.slots + (rows.ids[start + i] & (1ULL << self.slot_bits) - 1))
-                find_entries(self, <uint32_t*>rows.ids + start, count, entries, False)
-                memset(self.sums + self.next_sum, 0, 4 * (self.next_entry - self.next_sum))
-                self.next_sum = self.next_entry
-                for i in range(count):
-                    self.ids[entries[i]] = rows.ids[start + i]
-                    self.sums[entries[i]] += rows.counts[start + i] * (1 - 2 * (start + i < shared))
-                start += count
-        if not continues:
-            self.end_row()
 
     cdef int start_over(self) except -1:
         cdef Py_ssize_t entry
@@ -115,7 +90,7 @@ cdef class RowCollector(SpanSink):
         self.make_room(0, 0)
         return self.use_slots(FEWEST_SLOT_BITS)
 
-    cdef Rows store(self):
+    cdef Rows make_rows(self):
         cdef Rows rows = Rows.__new__(Rows)
         cdef char* start
         rows.documents, rows.entries = self.documents, self.next_entry - 1
@@ -123,10 +98,6 @@ cdef class RowCollector(SpanSink):
         rows.rows = <Row*>start
         rows.ids = <int32_t*>(rows.rows + rows.documents)
         rows.counts = rows.ids + rows.entries
-        with nogil:
-            memcpy(rows.rows, self.row_buffer.data, rows.documents * sizeof(Row))
-            memcpy(rows.ids, self.ids + 1, 4 * rows.entries)
-            memcpy(rows.counts, self.sums + 1, 4 * rows.entries)
         return rows
 
     cdef int add_to_tally(self) except -1 nogil:

@@ -21,7 +21,7 @@ cdef enum:
     CLOSED = 1 << 30
     FEWEST_IDS = 255  # In a claim. Four such and the unused id 0 fit the smallest index.
     FEWEST_BYTES = 1 << 12
-    EARLY = 1 << 14  # The first terms to arrive are mostly the common ones.
+    EARLY = 1 << 16  # The first terms to arrive are mostly the common ones.
     CACHED = 1 << 13
     STRIDE = 1024
     AHEAD = 24
@@ -35,6 +35,7 @@ cdef struct Pending:
 
 
 cdef struct Cache:
+    Py_ssize_t used  # Of `early`. The rest, and `later` until all is used, are not yet cleared.
     uint64_t early[EARLY + 1]  # By id: occurrences in the high half, and documents in the low.
     Pending later[CACHED]  # For the other ids, by their low bits.
 
@@ -49,7 +50,8 @@ cdef class SharedCounts:
         self.terms.index()
         self.counts = TermCounts(self.terms)
         self.frequencies = self.counts.frequencies()
-        self.claimed_ids = 1  # Empty slots lead to id 0, so no thread may write its key.
+        # Empty slots lead to id 0, so no thread may write its key.
+        self.claimed_ids = max(self.terms.size, 1)
 
     def finish(self, tallies):
         """The counts, once every tally is flushed. Ids that no term took have no occurrences."""
@@ -188,12 +190,14 @@ cdef class Tally(Numbering):
             self.shared.leave()
             if alone:
                 return 0
-            self.cache = memset(self.cache_buffer.reserve(sizeof(Cache)), 0, sizeof(Cache))
+            self.cache = self.cache_buffer.reserve(sizeof(Cache))
+            (<Cache*>self.cache).used = 0
         for i in range(size if counts else 0):
             total += counts[i] - 1
         if self.unflushed + total > UINT32_MAX:  # So that no sum in the cache overflows.
             self.empty_cache()
         self.unflushed += total
+        clear_up_to(<Cache*>self.cache, load_acquire64(&self.shared.claimed_ids))
         while size:
             count = min(STRIDE, size)
             if counts:
@@ -210,18 +214,29 @@ cdef class Tally(Numbering):
         cdef Py_ssize_t count = 0, i
         if not cache:
             return
-        for i in range(EARLY):
+        for i in range(min(cache.used, EARLY)):
             early[count] = Pending(i, <uint32_t>cache.early[i], cache.early[i] >> 32)
             count += cache.early[i] != 0
-            if count == STRIDE or i == EARLY - 1:
+            if count == STRIDE:
                 add_atomically(self.shared, early, count)
                 count = 0
-        for i in range(CACHED):
+        add_atomically(self.shared, early, count)
+        count = 0
+        for i in range(CACHED if cache.used > EARLY else 0):
             cache.later[count] = cache.later[i]
             count += cache.later[i].occurrences != 0
         add_atomically(self.shared, cache.later, count)
-        memset(cache, 0, sizeof(Cache))
-        self.unflushed = 0
+        self.unflushed = cache.used = 0
+
+
+cdef inline void clear_up_to(Cache* cache, Py_ssize_t ids) noexcept nogil:
+    """Make the cache ready for this many ids. A small vocabulary touches little of it."""
+    ids = min(ids, EARLY + 1)
+    if ids > cache.used:
+        memset(cache.early + cache.used, 0, 8 * (ids - cache.used))
+        cache.used = ids
+        if ids > EARLY:
+            memset(cache.later, 0, sizeof(cache.later))
 
 
 cdef inline void add_directly(
@@ -247,15 +262,14 @@ cdef inline void add_to_cache(
     cdef Py_ssize_t later_count = 0, count = 0, i, k
     cdef Pending* entry
     cdef Pending old
-    cdef uint32_t id
     cdef int64_t hit
     for i in range(size):
-        id = ids[i]
-        cache.early[if_below(id, EARLY, id, EARLY)] += (
+        cache.early[if_below(ids[i], EARLY, ids[i], EARLY)] += (
             <uint64_t>(counts[i] if rows else 1) << 32 | rows
         )
+    for i in range(size if cache.used > EARLY else 0):
         later[later_count] = i
-        later_count += <int32_t>id >= EARLY  # MISSING is negative.
+        later_count += <int32_t>ids[i] >= EARLY  # MISSING is negative.
     for k in range(later_count):
         i = later[k]
         entry = cache.later + (ids[i] & CACHED - 1)

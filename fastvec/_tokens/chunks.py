@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator
 from contextlib import closing
 from itertools import chain, count, islice
+from math import isqrt
 from typing import TYPE_CHECKING, Any
 
 from fastvec._documents.arrow import ArrowStrings
@@ -27,13 +28,10 @@ from fastvec._tokens.token_lists import TokenChunk
 if TYPE_CHECKING:
     from fastvec._tokens.analysis import Analysis
 
-# Chunks start small, so that a small job still spreads over the threads, and grow until the Python
-# around each one costs nothing. A chunk's rows still fit the second-level cache.
 SMALLEST_CHUNK = 1 << 15
-LARGEST_CHUNK = 1 << 19
-_LONG_DOCUMENT = (
-    8  # Largest chunks. Joining the segments of a shorter one costs more than it gives.
-)
+LARGEST_CHUNK = 1 << 19  # Its rows still fit the second-level cache.
+# In largest chunks. Joining the segments of a shorter document costs more than it gives.
+_LONG_DOCUMENT = 8
 
 _IN_PLACE = (ArrowStrings, Utf8Block)
 
@@ -55,8 +53,9 @@ def make_chunks(analysis: "Analysis", documents: object, *, segments: bool = Fal
     elif not analysis.takes_str and type(documents) is not list:
         blocks = _in_python(blocks)
     in_memory = analysis.takes_str and is_in_memory(documents)
-    chunks = _gather(analysis, blocks, prepare, segments=segments, in_memory=in_memory)
-    return _with_bar(chunks, count_documents(documents)) if setting("progress") else chunks
+    total = count_documents(documents)
+    chunks = _gather(analysis, blocks, prepare, total, segments=segments, in_memory=in_memory)
+    return _with_bar(chunks, total) if setting("progress") else chunks
 
 
 def only_chunk(analysis: "Analysis", documents: object) -> Chunk | None:
@@ -95,7 +94,13 @@ def _with_bar(chunks: Chunks, total: int | None) -> Chunks:
 
 
 def _gather(
-    analysis: "Analysis", blocks: Blocks, prepare: _Prepare, *, segments: bool, in_memory: bool
+    analysis: "Analysis",
+    blocks: Blocks,
+    prepare: _Prepare,
+    total: int | None,
+    *,
+    segments: bool,
+    in_memory: bool,
 ) -> Chunks:
     new_chunk: Any = TextChunk
     how: tuple[object, ...] = (prepare, analysis.takes_str, analysis.takes_bytes)
@@ -113,13 +118,26 @@ def _gather(
                     more = chunk.gather(block, budget, *how)
                 if chunk.size >= budget:
                     seen += chunk.size
-                    budget = min(SMALLEST_CHUNK + seen // 16, _largest_chunk(analysis))
+                    budget = _next_size(analysis, chunk, seen, total)
                     tasks = _tasks(analysis, chunk, segments=segments, in_memory=in_memory)
                     chunk = new_chunk(chunk.first + chunk.documents)
                     while tasks:  # Keep none, so that a document is freed once it has been read.
                         yield tasks.pop(0)
     if chunk.documents or not seen:
         yield chunk
+
+
+def _next_size(analysis: "Analysis", chunk: Chunk, seen: int, total: int | None) -> int:
+    """How much text the chunk after this one takes, if `seen` bytes of `total` documents are read.
+
+    Small chunks cost Python, and large ones leave threads idle at the end. The root of the text
+    that is left balances the two. A stream is taken to be half read.
+    """
+    left = seen
+    if total is not None:
+        left = max(total - chunk.first - chunk.documents, 0) * chunk.size // chunk.documents
+    size = isqrt(SMALLEST_CHUNK * left // _effort(analysis))
+    return min(max(size, SMALLEST_CHUNK), _largest_chunk(analysis))
 
 
 def _tasks(analysis: "Analysis", chunk: Chunk, *, segments: bool, in_memory: bool) -> list[Chunk]:
