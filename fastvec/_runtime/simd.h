@@ -30,9 +30,11 @@
 #define fv_swap_bytes _byteswap_uint64
 #ifdef FV_X86
 #define fv_prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#define fv_prefetch_to_write(address) _m_prefetchw((void *)(address))
 #define fv_release_fence() _ReadWriteBarrier()
 #else
 #define fv_prefetch(address) __prefetch(address)
+#define fv_prefetch_to_write(address) __prefetch(address)
 #define fv_release_fence() __dmb(_ARM64_BARRIER_ISH)
 #endif
 static inline int fv_lowest_bit(uint64_t word) {
@@ -51,6 +53,11 @@ static inline uint64_t fv_fold_product(uint64_t a, uint64_t b) { return a * b ^ 
 #define fv_unlikely(condition) __builtin_expect(!!(condition), 0)
 #define fv_swap_bytes __builtin_bswap64
 #define fv_prefetch(address) __builtin_prefetch(address)
+#ifdef FV_X86 /* The built-in gives this instruction only under a flag for the processor. */
+#define fv_prefetch_to_write(address) __asm__ volatile("prefetchw (%0)" : : "r"(address))
+#else
+#define fv_prefetch_to_write(address) __builtin_prefetch(address, 1)
+#endif
 #define fv_release_fence() __atomic_thread_fence(__ATOMIC_RELEASE)
 #define fv_lowest_bit __builtin_ctzll
 #define fv_highest_bit(word) (63 - __builtin_clzll(word))

@@ -44,6 +44,7 @@ cdef extern from "simd.h" nogil:
     const Path* usable_paths "fv_paths" (int* count)
     bint unlikely "fv_unlikely" (bint condition)
     void prefetch "fv_prefetch" (const void* address)
+    void prefetch_to_write "fv_prefetch_to_write" (const void* address)
     int lowest_bit "fv_lowest_bit" (uint64_t word)
     int highest_bit "fv_highest_bit" (uint64_t word)
     uint64_t swap_bytes "fv_swap_bytes" (uint64_t word)

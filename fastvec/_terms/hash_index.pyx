@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from fastvec._runtime.simd cimport (
     OVERHANG, compare_exchange32, fold_product, hash_short, if_below, load64, load_acquire32,
-    prefetch, vector,
+    prefetch, prefetch_to_write, vector,
 )
 from fastvec._terms.keys cimport NO_TERM, arena_bytes, is_long, long_length, long_text, store_long
 from fastvec._terms.spans cimport MISSING
@@ -169,6 +169,8 @@ cdef Py_ssize_t look_up(Index index, Group* group, uint32_t* ids, Room* room) no
     cdef Py_ssize_t size = group.count, i, k, count, wrong = 0
     cdef int64_t found
     for i in range(size):
+        prefetch(index.slots + (group.hashes[i] & index.mask))
+    for i in range(size):
         ids[i] = id = load_acquire32(index.slots + (group.hashes[i] & index.mask))
         prefetch(keys + (id & index.mask))
     guess_long(index, group, ids)
@@ -182,6 +184,8 @@ cdef Py_ssize_t look_up(Index index, Group* group, uint32_t* ids, Room* room) no
     for k in range(count):
         unsettled[wrong] = i = unsettled[k]
         wrong += differ(keys + ids[i], group.keys + i)
+    for k in range(wrong if room and room.shared else 0):  # Most are new, and will take a slot.
+        prefetch_to_write(index.slots + (group.hashes[unsettled[k]] & index.mask))
     for k in range(wrong):
         found = probe(index, group, unsettled[k], room)
         if found == NO_ROOM:

@@ -11,7 +11,7 @@ from libc.string cimport memset
 
 from fastvec._runtime.simd cimport (
     compare_exchange64, fetch_add32, fetch_add64, if_below, load_acquire32, load_acquire64,
-    prefetch, yield_thread,
+    prefetch, prefetch_to_write, yield_thread,
 )
 from fastvec._terms.hash_index cimport find_spans
 from fastvec._terms.keys cimport NO_TERM, Key, arena_bytes
@@ -264,6 +264,8 @@ cdef inline void add_to_cache(
     cdef Pending old
     cdef int64_t hit
     for i in range(size):
+        prefetch(cache.early + <uint16_t>ids[i])
+    for i in range(size):
         cache.early[if_below(ids[i], EARLY, ids[i], EARLY)] += (
             <uint64_t>(counts[i] if rows else 1) << 32 | rows
         )
@@ -289,9 +291,9 @@ cdef void add_atomically(
     shared.enter()
     cdef Frequency* frequencies = shared.frequencies
     for i in range(min(AHEAD, size)):
-        prefetch(frequencies + counts[i].id)
+        prefetch_to_write(frequencies + counts[i].id)
     for i in range(size):
-        prefetch(frequencies + counts[min(i + AHEAD, size - 1)].id)
+        prefetch_to_write(frequencies + counts[min(i + AHEAD, size - 1)].id)
         if counts[i].documents:
             fetch_add64(<uint64_t*>&frequencies[counts[i].id].documents, counts[i].documents)
         fetch_add64(<uint64_t*>&frequencies[counts[i].id].occurrences, counts[i].occurrences)
