@@ -25,4 +25,5 @@ cdef class Arena:
 
 cdef Buffer place_result(Py_ssize_t size, char** start)
 cdef object result_array(const void* source, Py_ssize_t count, object dtype)
+cdef int copy_long(char* target, const char* source, Py_ssize_t size) except -1 nogil
 cdef void* address(object array, Py_ssize_t count, Py_ssize_t itemsize) except NULL

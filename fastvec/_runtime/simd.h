@@ -209,6 +209,16 @@ static inline size_t fv_murmur_none(const uint8_t *text, const uint32_t *spans, 
     return 0;
 }
 
+/* Folds the first few of `count` characters, and says how many. A character's entry holds, from the
+ * low end, 4 bytes of text, how many of them count, their class, and a top bit without which it is
+ * not folded here. It appends at `*length`, which it advances, may write 32 bytes past that, and
+ * sets `*beyond_ascii` if the text is. character_table.pyx does the rest, as the scalar twin. */
+static inline size_t fv_fold_none(const uint64_t *entries, const uint16_t *source, size_t count,
+                                  uint8_t *text, uint8_t *classes, size_t *length,
+                                  int *beyond_ascii) {
+    return 0;
+}
+
 /* A term's key is 16 bytes: each of its first bytes plus one, then zeros. No byte may be 0xFF. */
 typedef struct {
     uint64_t head, tail;
@@ -441,6 +451,8 @@ FV_AVX2 size_t fv_list_bits_avx2(const uint64_t *masks, size_t blocks, uint32_t 
 /* In each half, the even or the odd words of `a` and then of `b`. */
 #define FV_PICK256(a, b, which) \
     _mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), which))
+#define FV_BYTE_PLACES256 \
+    _mm256_set_epi64x(0x0f0e0d0c0b0a0908, 0x0706050403020100, 0x0f0e0d0c0b0a0908, 0x0706050403020100)
 #define FV_EVEN 0x88
 #define FV_ODD 0xdd
 
@@ -449,7 +461,6 @@ FV_AVX2 size_t fv_make_keys_avx2(const uint8_t *text, const uint32_t *spans, siz
                                  const uint32_t *seeds, void *keys, uint32_t *hashes,
                                  uint32_t *longer) {
     __m256i seed = FV_PAIR256(seeds, seeds), most = _mm256_set1_epi32(17);
-    __m256i places = _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0f0e0d0c0b0a0908, 0x0706050403020100));
     uint32_t *next = longer;
     for (; i + 8 <= count; i += 8) {
         const uint32_t *edges = spans + 2 * i;
@@ -461,7 +472,7 @@ FV_AVX2 size_t fv_make_keys_avx2(const uint8_t *text, const uint32_t *spans, siz
             __m256i length = _mm256_shuffle_epi8(lengths, _mm256_set1_epi8((char)(4 * k)));
             __m256i key = FV_PAIR256(text + edges[2 * k], text + edges[2 * k + 8]);
             key = _mm256_and_si256(_mm256_add_epi8(key, _mm256_set1_epi8(1)),
-                                   _mm256_cmpgt_epi8(length, places));
+                                   _mm256_cmpgt_epi8(length, FV_BYTE_PLACES256));
             FV_STORE128((fv_key *)keys + i + k, _mm256_castsi256_si128(key));
             FV_STORE128((fv_key *)keys + i + k + 4, _mm256_extracti128_si256(key, 1));
             key = _mm256_add_epi32(key, seed);
@@ -504,6 +515,44 @@ FV_AVX2 size_t fv_match_keys_avx2(const void *stored, uint32_t mask, uint32_t em
     }
     next += fv_match_keys_scalar(stored, mask, empty, keys, i, count, ids, next);
     return (size_t)(next - wrong);
+}
+
+FV_AVX2 __m128i fv_entries_avx2(const uint64_t *entries, const uint16_t *codes) {
+    return _mm_set_epi64x((long long)fv_load_acquire64(entries + codes[1]),
+                          (long long)fv_load_acquire64(entries + codes[0]));
+}
+
+/* Each half closes up four characters: an output byte skips the gaps after those that have ended. */
+FV_AVX2 size_t fv_fold_avx2(const uint64_t *entries, const uint16_t *source, size_t count,
+                            uint8_t *text, uint8_t *classes, size_t *length, int *beyond_ascii) {
+    __m256i seen = _mm256_setzero_si256();
+    size_t i, end = *length;
+    for (i = 0; i + 8 <= count; i += 8, source += 8) {
+        __m256i low = _mm256_set_m128i(fv_entries_avx2(entries, source + 4), fv_entries_avx2(entries, source));
+        __m256i high = _mm256_set_m128i(fv_entries_avx2(entries, source + 6), fv_entries_avx2(entries, source + 2));
+        __m256i words = FV_PICK256(low, high, FV_EVEN), traits = FV_PICK256(low, high, FV_ODD);
+        __m256i sizes = _mm256_shuffle_epi8(traits, _mm256_set1_epi32(0x0c080400));
+        __m256i ends = FV_TIMES256(sizes, 0x01010101), from = FV_BYTE_PLACES256;
+        __m256i gaps = _mm256_sub_epi8(_mm256_set1_epi8(4), sizes);
+        if (FV_SIGNS256(traits) != 255) break;
+        for (char k = 0; k < 3; k++) {
+            __m256i ahead = _mm256_cmpgt_epi8(_mm256_shuffle_epi8(ends, _mm256_set1_epi8(k)), FV_BYTE_PLACES256);
+            from = _mm256_add_epi8(from, _mm256_andnot_si256(ahead, _mm256_shuffle_epi8(gaps, _mm256_set1_epi8(k))));
+        }
+        seen = _mm256_or_si256(seen, words);
+        words = _mm256_shuffle_epi8(words, from);
+        from = _mm256_or_si256(_mm256_and_si256(from, _mm256_set1_epi8(12)), _mm256_set1_epi8(1));
+        traits = _mm256_shuffle_epi8(traits, from);
+        FV_STORE128(text + end, _mm256_castsi256_si128(words));
+        FV_STORE128(classes + end, _mm256_castsi256_si128(traits));
+        end += (uint32_t)_mm256_extract_epi32(ends, 0) >> 24;
+        FV_STORE128(text + end, _mm256_extracti128_si256(words, 1));
+        FV_STORE128(classes + end, _mm256_extracti128_si256(traits, 1));
+        end += (uint32_t)_mm256_extract_epi32(ends, 4) >> 24;
+    }
+    *length = end;
+    *beyond_ascii |= _mm256_movemask_epi8(seen) != 0;
+    return i;
 }
 
 FV_AVX2 __m256i fv_rotate_avx2(__m256i words, int bits) {
@@ -716,10 +765,43 @@ static inline size_t fv_murmur_neon(const uint8_t *text, const uint32_t *spans, 
     return count - count % 4;
 }
 
+#define FV_BYTE_PLACES_NEON \
+    vcombine_u8(vcreate_u8(0x0706050403020100), vcreate_u8(0x0f0e0d0c0b0a0908))
+
+static inline size_t fv_fold_neon(const uint64_t *entries, const uint16_t *source, size_t count,
+                                  uint8_t *text, uint8_t *classes, size_t *length,
+                                  int *beyond_ascii) {
+    uint8x16_t places = FV_BYTE_PLACES_NEON, seen = vdupq_n_u8(0);
+    size_t i, end = *length;
+    for (i = 0; i + 4 <= count; i += 4) {
+        uint64_t found[4], plain = ~0ULL;
+        uint8x16_t from = places;
+        uint32x4x2_t halves;
+        uint8_t used = 0;
+        for (int k = 0; k < 4; k++) {
+            uint8_t size = (uint8_t)((found[k] = fv_load_acquire64(entries + source[i + k])) >> 32);
+            plain &= found[k];
+            used += size;
+            from = vaddq_u8(from, vandq_u8(vcgeq_u8(places, vdupq_n_u8(used)), vdupq_n_u8(4 - size)));
+        }
+        if (!(plain >> 63)) break;
+        halves = vuzpq_u32(vreinterpretq_u32_u64(vld1q_u64(found)),
+                           vreinterpretq_u32_u64(vld1q_u64(found + 2)));
+        seen = vorrq_u8(seen, vreinterpretq_u8_u32(halves.val[0]));
+        vst1q_u8(text + end, vqtbl1q_u8(vreinterpretq_u8_u32(halves.val[0]), from));
+        from = vorrq_u8(vandq_u8(from, vdupq_n_u8(12)), vdupq_n_u8(1));
+        vst1q_u8(classes + end, vqtbl1q_u8(vreinterpretq_u8_u32(halves.val[1]), from));
+        end += used;
+    }
+    *length = end;
+    *beyond_ascii |= vmaxvq_u8(seen) > 127;
+    return i;
+}
+
 static inline size_t fv_make_keys_neon(const uint8_t *text, const uint32_t *spans, size_t i,
                                        size_t count, const uint32_t *seeds, void *keys,
                                        uint32_t *hashes, uint32_t *longer) {
-    uint8x16_t places = vcombine_u8(vcreate_u8(0x0706050403020100), vcreate_u8(0x0f0e0d0c0b0a0908));
+    uint8x16_t places = FV_BYTE_PLACES_NEON;
     size_t listed = 0;
     for (; i + 4 <= count; i += 4) {
         uint32x4_t words[4], halves[2], hash;
@@ -979,6 +1061,7 @@ typedef struct {
     size_t (*match_keys)(const void *, uint32_t, uint32_t, const void *, size_t, size_t, uint32_t *,
                          uint32_t *);
     size_t (*take_nonzero)(uint32_t *, const uint32_t *, size_t, uint32_t *, uint32_t *);
+    size_t (*fold)(const uint64_t *, const uint16_t *, size_t, uint8_t *, uint8_t *, size_t *, int *);
 } fv_path;
 
 #ifdef FV_X86
@@ -1014,21 +1097,21 @@ static inline const fv_path *fv_paths(int *count) {
     static const fv_path paths[] = {
         {"scalar", fv_copy_ascii_scalar, fv_classify_scalar, fv_list_bits_scalar, fv_rank_scalar,
          fv_murmur_none, 32, fv_sum_rows_scalar, fv_sift_scalar, fv_make_keys_scalar,
-         fv_match_keys_scalar, fv_take_nonzero_scalar},
+         fv_match_keys_scalar, fv_take_nonzero_scalar, fv_fold_none},
 #ifdef FV_X86
         {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2,
          fv_murmur_none, 64, fv_sum_rows_sse2, fv_sift_sse2, fv_make_keys_scalar,
-         fv_match_keys_scalar, fv_take_nonzero_scalar},
+         fv_match_keys_scalar, fv_take_nonzero_scalar, fv_fold_none},
         {"avx2", fv_copy_ascii_avx2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2,
          fv_murmur_avx2, 128, fv_sum_rows_avx2, fv_sift_avx2, fv_make_keys_avx2,
-         fv_match_keys_avx2, fv_take_nonzero_avx2},
+         fv_match_keys_avx2, fv_take_nonzero_avx2, fv_fold_avx2},
         {"avx512", fv_copy_ascii_avx512, fv_classify_avx512, fv_list_bits_avx512, fv_rank_avx512,
          fv_murmur_avx2, 256, fv_sum_rows_avx512, fv_sift_avx2, fv_make_keys_avx2,
-         fv_match_keys_avx2, fv_take_nonzero_avx2},
+         fv_match_keys_avx2, fv_take_nonzero_avx2, fv_fold_avx2},
 #elif defined(FV_NEON)
         {"neon", fv_copy_ascii_neon, fv_classify_neon, fv_list_bits_scalar, fv_rank_neon,
          fv_murmur_neon, 64, fv_sum_rows_neon, fv_sift_neon, fv_make_keys_neon,
-         fv_match_keys_scalar, fv_take_nonzero_neon},
+         fv_match_keys_scalar, fv_take_nonzero_neon, fv_fold_neon},
 #endif
     };
 #ifdef FV_X86

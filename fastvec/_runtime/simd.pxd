@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -35,6 +35,9 @@ cdef extern from "simd.h" nogil:
         ) noexcept nogil
         size_t (*take_nonzero)(
             uint32_t*, const uint32_t*, size_t, uint32_t*, uint32_t*
+        ) noexcept nogil
+        size_t (*fold)(
+            const uint64_t*, const uint16_t*, size_t, uint8_t*, uint8_t*, size_t*, bint*
         ) noexcept nogil
 
     enum:

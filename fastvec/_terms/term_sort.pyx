@@ -11,7 +11,7 @@ from libc.string cimport memset
 
 from fastvec._terms.counts cimport Frequency, TermCounts
 from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_at, poll_interrupt
-from fastvec._runtime.memory cimport Buffer, address
+from fastvec._runtime.memory cimport Buffer, address, copy_long
 from fastvec._runtime.simd cimport (
     MAX_RANKED, OVERHANG, highest_bit, load64, prefetch, swap_bytes, vector
 )
@@ -84,6 +84,7 @@ cdef class TermSort:
     cdef readonly object places  # Each source id's place in the result, or MISSING.
     cdef uint32_t* place  # Until `finish`, it holds the bucket.
     cdef int64_t fewest_documents, most_documents, fewest_occurrences
+    cdef bint compacts  # If no term is dropped, the arena is copied whole, which is far quicker.
     cdef Py_ssize_t slices, buckets
     cdef uint64_t splitters[MOST_BUCKETS]  # The lowest first word in each bucket.
     cdef Extent starts[MOST_BUCKETS + 1]
@@ -95,6 +96,10 @@ cdef class TermSort:
         cdef Py_ssize_t size = source.terms.size, i
         self.source, self.slices, self.buckets = source, slices, min(buckets, MOST_BUCKETS)
         self.fewest_documents, self.most_documents, self.fewest_occurrences = limits
+        self.compacts = source.terms.arena_size and (
+            max(self.fewest_documents, self.fewest_occurrences) > 1
+            or self.most_documents < source.documents
+        )
         self.places = np.empty(size, np.uint32)
         self.place = <uint32_t*>address(self.places, size, 4)
         self.item_buffer, self.extent_buffer = Buffer(), Buffer()
@@ -140,7 +145,7 @@ cdef class TermSort:
                 for i in range(count):
                     self.place[ids[i]] = buckets[i]
                     extents[buckets[i]].terms += 1
-                for i in range(count if self.source.terms.arena_size else 0):
+                for i in range(count if self.compacts else 0):
                     extents[buckets[i]].bytes += stored_bytes(arena, keys[ids[i]])
                 poll_at(start // STRIDE, 4 * STRIDE)
                 start += STRIDE
@@ -157,15 +162,23 @@ cdef class TermSort:
                 total = Extent(total.terms + size.terms, total.bytes + size.bytes)
         self.starts[self.buckets] = total
         self.result = TermCounts(TermTable(), None, self.source.documents, self.source.length)
-        self.result.extend_unset(total.terms, total.bytes)
+        self.result.extend_unset(
+            total.terms, total.bytes if self.compacts else self.source.terms.arena_size
+        )
         self.items = <Item*>self.item_buffer.reserve(total.terms * sizeof(Item))
         return np.array([self.starts[bucket].terms for bucket in range(self.buckets + 1)])
 
     def scatter(self, Py_ssize_t slice):
         cdef Extent* extents = self.extents + slice * self.buckets
         cdef const Key* keys = self.source.terms.keys
-        cdef Py_ssize_t id
+        cdef Py_ssize_t size = 0 if self.compacts else self.source.terms.arena_size, id
+        cdef Py_ssize_t first = size * slice // self.slices, stop = size * (slice + 1) // self.slices
         with nogil:
+            if size:
+                copy_long(
+                    self.result.terms.arena.data + first, self.source.terms.arena.data + first,
+                    stop - first,
+                )
             for id in range(self.slice_start(slice), self.slice_start(slice + 1)):
                 if self.place[id] != MISSING:
                     self.items[extents[self.place[id]].terms] = Item(swap_bytes(keys[id].head), id)
@@ -207,7 +220,7 @@ cdef class TermSort:
             sorted_keys[i] = keys[items[i].id]
             (<Frequency*>self.result.buffer.data)[i] = frequencies[items[i].id]
             poll_at(i, 4)
-        for i in range(start, stop if self.result.terms.arena_size else 0):
+        for i in range(start, stop if self.compacts else 0):
             prefetch_text(self.source.terms, sorted_keys[min(i + AHEAD, stop - 1)])
             sorted_keys[i] = copy_key(
                 self.source.terms.arena.data, sorted_keys[i], self.result.terms.arena.data,

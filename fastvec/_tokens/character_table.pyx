@@ -5,7 +5,7 @@ agrees with that Python's `re`, `str.lower` and `unicodedata`.
 """
 
 cimport cython
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from fastvec._runtime.interrupt cimport poll_at
@@ -131,6 +131,11 @@ cdef inline Py_ssize_t by_table(
     CharacterTable characters, const Text* source, Py_ssize_t position, Py_ssize_t stop, Folded* out
 ) except -2 nogil:
     cdef const uint64_t* entries = characters.entries
+    if source.width == 2:
+        position += vector.fold(
+            entries, <const uint16_t*>source.data + position, stop - position, out.text,
+            out.classes, <size_t*>&out.length, &out.beyond_ascii,
+        )
     while 0 <= position < stop:
         # A constant width lets the compiler make a loop for each.
         if source.width == 2:

@@ -102,6 +102,32 @@ static int murmur_agrees(void) {
     return hashed <= count;
 }
 
+static int fold_agrees(void) {
+    uint64_t entries[64];
+    uint16_t source[40];
+    uint8_t text[2][MOST], classes[2][MOST];
+    size_t count = random32() % 40, start = random32() % 9, lengths[2] = {start, start}, folded;
+    int beyond[2] = {0, 0};
+    for (int i = 0; i < 64; i++) {
+        uint64_t size = random32() % 5, word = random32() & (i ? 0x7f7f7f7f : ~0U);
+        entries[i] = (word & ((1ULL << 8 * size) - 1)) | size << 32 | (uint64_t)random32() << 41 >> 1;
+        entries[i] |= (uint64_t)(i != 1) << 63;
+    }
+    for (int i = 0; i < 40; i++) source[i] = random32() % 64;
+    folded = vector->fold(entries, source, count, text[1], classes[1], lengths + 1, beyond + 1);
+    for (size_t i = 0; i < folded; i++) {
+        uint64_t entry = entries[source[i]];
+        if (!(entry >> 63)) return 0;
+        memcpy(text[0] + lengths[0], &entry, 4);
+        memset(classes[0] + lengths[0], (uint8_t)(entry >> 40), 4);
+        lengths[0] += (uint8_t)(entry >> 32);
+        beyond[0] |= (entry & 0x80808080) != 0;
+    }
+    return folded <= count && lengths[0] == lengths[1] && beyond[0] == beyond[1] &&
+           !memcmp(text[0] + start, text[1] + start, lengths[0] - start) &&
+           !memcmp(classes[0] + start, classes[1] + start, lengths[0] - start);
+}
+
 static int make_keys_agrees(void) {
     uint8_t text[2 * MOST];
     uint32_t spans[MOST][2] = {{0}}, seeds[4], hashes[2][MOST], longer[2][MOST + SPARE];
@@ -197,6 +223,7 @@ int main(void) {
         CHECK(list_bits_agrees)
         CHECK(rank_agrees)
         CHECK(murmur_agrees)
+        CHECK(fold_agrees)
         CHECK(make_keys_agrees)
         CHECK(match_keys_agrees)
         CHECK(sum_rows_agrees)
