@@ -29,7 +29,12 @@ class Weighting:
         slope: float = 0,
     ) -> None: ...
     def write(
-        self, rows: Rows, arrays: tuple[NDArray[Any], ...], first_row: int, first_entry: int
+        self,
+        rows: Rows,
+        arrays: tuple[NDArray[Any], ...],
+        first_row: int,
+        first_entry: int,
+        columns: NDArray[np.uint32] | None = None,
     ) -> None: ...
     def weigh_range(
         self, row: Rows, values: NDArray[np.float64], indices: NDArray[np.integer]

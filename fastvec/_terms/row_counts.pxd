@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from fastvec._runtime.memory cimport Buffer
-from fastvec._terms.spans cimport Numbering, Spans, SpanSink
+from fastvec._terms.id_sink cimport IdSink
 from fastvec._terms.tally cimport Tally
 
 ctypedef uint64_t Slot  # An id in the high half, and its entry in the low one.
@@ -24,11 +24,10 @@ cdef class Rows:
 
 
 @cython.final
-cdef class RowCollector(SpanSink):
-    cdef Numbering numbering
+cdef class RowCollector(IdSink):
     cdef Tally tally
     cdef bint keeps_rows
-    cdef Buffer term_buffer, entry_buffer, id_buffer, count_buffer, row_buffer, slot_buffer
+    cdef Buffer entry_buffer, id_buffer, count_buffer, row_buffer, slot_buffer
     cdef uint32_t* ids  # Entry 0 takes the missing terms, which saves a branch on each.
     cdef int32_t* sums
     cdef Slot* slots
@@ -37,7 +36,6 @@ cdef class RowCollector(SpanSink):
     cdef Py_ssize_t documents, row_start, next_entry, length, cleared_slots
     cdef Py_ssize_t next_sum  # The entries from here on have no id or sum yet.
 
-    cdef int take_ids(self, const Spans* batch, const uint32_t* terms) except -1 nogil
     cdef int start_over(self) except -1
     cdef Rows make_rows(self)
     cdef int add_to_tally(self) except -1 nogil

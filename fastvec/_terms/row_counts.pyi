@@ -2,7 +2,8 @@ from typing import final
 
 from fastvec._runtime.arrays import Ids
 from fastvec._terms.counts import TermCounts
-from fastvec._terms.spans import Numbering, SpanSink
+from fastvec._terms.id_sink import IdSink
+from fastvec._terms.spans import Numbering
 from fastvec._terms.tally import Tally
 
 @final
@@ -15,7 +16,7 @@ class Rows:
     def renumber(self, columns: Ids) -> None: ...
 
 @final
-class RowCollector(SpanSink):
+class RowCollector(IdSink):
     def __init__(
         self, numbering: Numbering, tally: Tally | None = None, keeps_rows: bool = True
     ) -> None: ...

@@ -7,7 +7,7 @@ from libc.string cimport memcpy, memset
 from fastvec._runtime.memory cimport address, place_result
 from fastvec._runtime.simd cimport if_below, unlikely
 from fastvec._terms.counts cimport Frequency, TermCounts
-from fastvec._terms.spans cimport document_end
+from fastvec._terms.spans cimport Numbering, Spans, document_end
 
 cdef enum:
     FEWEST_SLOT_BITS = 12
@@ -53,7 +53,7 @@ cdef class Rows:
 
 
 @cython.final
-cdef class RowCollector(SpanSink):
+cdef class RowCollector(IdSink):
     """Collects rows until `finish`. If a `tally` is given, they are counted in it too.
 
     A small hash table leads from an id to its entry. It is never cleared between documents: an
@@ -61,8 +61,9 @@ cdef class RowCollector(SpanSink):
     """
 
     def __init__(self, Numbering numbering not None, Tally tally=None, bint keeps_rows=True):
-        self.numbering, self.tally, self.keeps_rows = numbering, tally, keeps_rows
-        self.term_buffer, self.entry_buffer, self.id_buffer = Buffer(), Buffer(), Buffer()
+        IdSink.__init__(self, numbering)
+        self.tally, self.keeps_rows = tally, keeps_rows
+        self.entry_buffer, self.id_buffer = Buffer(), Buffer()
         self.count_buffer, self.row_buffer, self.slot_buffer = Buffer(), Buffer(), Buffer()
         self.start_over()
 
@@ -107,13 +108,8 @@ cdef class RowCollector(SpanSink):
         self.tally.documents += self.documents
         return self.tally.add(self.ids + 1, self.sums + 1, self.next_entry - 1)
 
-    cdef int take(self, const Spans* batch) except -1 nogil:
-        cdef uint32_t* terms = <uint32_t*>self.term_buffer.reserve(4 * batch.count)
-        self.numbering.number(batch, terms)
-        return self.take_ids(batch, terms)
-
     cdef int take_ids(self, const Spans* batch, const uint32_t* terms) except -1 nogil:
-        """Like `take`, for terms that have their ids. The batch's spans and text are not read."""
+        """The batch's spans are not read."""
         cdef uint32_t* entries = <uint32_t*>self.entry_buffer.reserve(4 * batch.count)
         cdef Py_ssize_t document, start = 0, summed = 0, end, count
         if unlikely(self.next_entry + batch.count > INT32_MAX):

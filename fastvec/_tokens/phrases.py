@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import repeat
+from itertools import pairwise, repeat
 
 from fastvec._tokens.patterns import read_default
 from fastvec._tokens.phrase_joiner import PhraseTable
@@ -23,6 +23,11 @@ class Phrases:
     @cached_property
     def table(self) -> PhraseTable:
         return PhraseTable(self._phrases)
+
+    @cached_property
+    def neighbours(self) -> frozenset[tuple[str, str]]:
+        """Each two words that stand side by side in a phrase."""
+        return frozenset(pair for phrase in self._phrases for pair in pairwise(phrase))
 
     def lengths(self, tokens: list[str]) -> Iterator[int]:
         """The length of each phrase in turn, where any other token is 1."""
