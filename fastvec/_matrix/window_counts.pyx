@@ -146,7 +146,7 @@ cdef with_room(array, Py_ssize_t room, dtype):
 
 
 def stored(array):
-    """A copy in the arena."""
+    """A copy in the arena, whose pages go back to the system as the copies are freed."""
     return result_array(address(array, len(array), array.itemsize), len(array), array.dtype)
 
 
@@ -158,7 +158,7 @@ cdef Py_ssize_t sum_row(
     cdef Sum* sums = <Sum*>counter.sums
     cdef const uint32_t* groups = counter.every_group
     cdef Py_ssize_t count = (counter.width >> 3) + 1, top = 0, size = 0, level, i
-    # To scan a group of eight takes as long as to write three marks, and a level as 32 groups.
+    # To scan a group of eight costs as much as three marks, and a level as much as 32 groups.
     while 3 * (count - 32) > row.additions:
         top, count = top + 1, (count + 7) >> 3
     if top == 0:
@@ -201,7 +201,7 @@ cdef inline int add_windows(
     const Row* row, Top top,
 ) except -1 nogil:
     cdef Sum* sums = <Sum*>counter.sums
-    cdef uint32_t* marks[LEVELS]  # A copy, which no write can be feared to change.
+    cdef uint32_t* marks[LEVELS]  # A local copy, which can stay in registers.
     marks = counter.marks
     cdef const uint32_t* positions = row.positions
     cdef const Column* focus
@@ -244,7 +244,9 @@ cdef inline int add_windows(
     return 0
 
 
-cdef inline void add(Sum* sums, uint32_t** marks, Top top, size_t column, Sum weight) noexcept nogil:
+cdef inline void add(
+    Sum* sums, uint32_t** marks, Top top, size_t column, Sum weight
+) noexcept nogil:
     cdef Py_ssize_t level
     sums[column] += weight
     if Sum is double:

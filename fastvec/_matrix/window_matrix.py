@@ -17,7 +17,7 @@ class SummedRows(NamedTuple):
     first: int  # Its first row.
     sums: NDArray[np.int32 | np.float64]
     columns: NDArray[np.int32]
-    ends: NDArray[np.int64]
+    ends: NDArray[np.int64]  # An indptr without its first zero.
 
     def copy(self) -> "SummedRows":
         return self._replace(sums=stored(self.sums), columns=stored(self.columns))
@@ -32,6 +32,7 @@ class MatrixWriter:
         self._sizes: dict[int, int] = {}
 
     def expect(self, rows: SummedRows) -> SummedRows:
+        """Note the size of the rows, and give them back."""
         self._sizes[rows.number] = len(rows.sums)
         return rows
 

@@ -89,18 +89,20 @@ class WindowSums:
         return writer.finish(self._bounds[-1] if self._bounds else 0)
 
     def _count(self, section: Section, use: Callable[[SummedRows], Result]) -> Iterator[Result]:
-        """What `use` makes of each range, on the thread that counted it. It must keep no view."""
+        """Give each range to `use` on the thread that counted it. Its arrays are only lent."""
         bounds = self._bounds = self._bounds or self._divide(section)
         # Threads borrow the dense rows, which together get a megabyte for each thread and about a
         # quarter of what the job takes anyway. So a huge vocabulary may keep some threads waiting.
-        budget = (self._pool.size << 20) + 3 * (len(section.text) + self.entries) + 30 * self._width
-        idle: list[WindowCounter | None] = [None] * min(self._pool.size, budget // (15 * self._width))
+        budget = (self._pool.size << 20) + 5 * (len(section.text) + self.entries) + 30 * self._width
+        counters = min(self._pool.size, budget // (15 * self._width))
+        idle: list[WindowCounter | None] = [None] * counters  # Taken from the end, so few are made.
         turns: SimpleQueue[None] = SimpleQueue()
         for _ in idle:
             turns.put(None)
 
         def count(task: tuple[int, SummedRows | None]) -> Result:
-            (number, earlier), clean = task, turns.get()
+            (number, earlier), clean = task, None
+            turns.get()
             try:
                 counter = idle.pop() or WindowCounter(self._width)
                 arrays = counter.count(section, bounds[number], bounds[number + 1], earlier)
@@ -116,14 +118,17 @@ class WindowSums:
 
     def _most_entries(self, section: Section) -> int:
         span = section.window.left + section.window.right + self._rule.include_focus
-        return int(np.minimum(np.diff(section.starts) * span, self._width).sum())
+        entries = section.starts[1:] - section.starts[:-1]
+        entries *= span
+        return int(np.minimum(entries, self._width, out=entries).sum())
 
     def _divide(self, section: Section) -> list[int]:
         """The bounds of ranges of rows that are about equal work."""
         tokens = int(section.starts[-1])
         most = tokens * (section.window.left + section.window.right) // _PAIRS_PER_TASK
-        # In a large job both the tasks and their number grow, as each costs some serial time.
-        tasks = max(min(most, 4 * isqrt(most), _MOST_TASKS), 1)
+        # In a large job both the tasks and their number grow, as each costs some serial time. More
+        # threads need more tasks to finish together.
+        tasks = max(min(most, isqrt(most * 2 * min(self._pool.size, 8)), _MOST_TASKS), 1)
         cuts = np.searchsorted(section.starts, np.arange(tasks) * (tokens // tasks))
         return sorted({*cuts.tolist(), self._width})
 
