@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, is_not
 from typing import Any
 
 from fastvec._estimator.planning import OVERRIDABLE, check_agreement, clean_tokens, normalize_string
@@ -12,24 +13,24 @@ from fastvec._tokens.folding import Form
 from fastvec._tokens.token_rules import NativeTokenizer, Tokenize, native_rules, pattern_tokenizer
 
 Ngrams = Callable[[list[str]], list[str]]
-_STEPS = frozenset(
-    {"build_preprocessor", "build_tokenizer", "get_stop_words", "_word_ngrams"}
-    & vars(VectorizerMixin).keys()
-)
-_steps_of = attrgetter(*_STEPS)
+_METHODS = tuple(OVERRIDABLE & vars(VectorizerMixin).keys())
+_methods_of = attrgetter(*_METHODS)
+_STEPS = frozenset({"build_preprocessor", "build_tokenizer", "get_stop_words", "_word_ngrams"})
+_steps_of = attrgetter(*_STEPS.intersection(_METHODS))
 
 
 class AnalyzerMixin(VectorizerMixin):
     """scikit-learn's methods for the text steps, with what fastvec adds to them."""
 
     _leaves_gaps = False  # Whether the tokens go on to windows.
-    _has_later_steps = False  # Whether `super()` leads to a text step in a base of the user's.
+    # The text steps for which `super()` leads to a base class of the user's.
+    _later_steps: frozenset[str] = frozenset()
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         bases = cls.__mro__
         later = bases[bases.index(AnalyzerMixin) + 1 : bases.index(VectorizerMixin)]
-        cls._has_later_steps = any(vars(base).keys() & OVERRIDABLE for base in later)
+        cls._later_steps = OVERRIDABLE & {name for base in later for name in vars(base)}
 
     def decode(self, doc: Document) -> Any:
         """Return one document as a string, reading it first if `input` says so.
@@ -50,7 +51,7 @@ class AnalyzerMixin(VectorizerMixin):
         >>> CountVectorizer(encoding="latin-1").decode(bytes([99, 97, 102, 233]))
         'café'
         """
-        if type(doc) is str and self.input == "content" and not self._has_later_steps:
+        if type(doc) is str and self.input == "content" and not self._later_steps:
             return doc
         return super().decode(doc)
 
@@ -68,7 +69,7 @@ class AnalyzerMixin(VectorizerMixin):
         >>> "the" in CountVectorizer(stop_words="english").get_stop_words()
         True
         """
-        if not self._has_later_steps:
+        if not self._later_steps:
             if (words := self.stop_words) is None:
                 return None
             if isinstance(words, str) and words != "english":
@@ -112,7 +113,7 @@ class AnalyzerMixin(VectorizerMixin):
         ['red', 'fox']
         """
         pattern = self.token_pattern
-        if self.tokenizer is None and isinstance(pattern, str) and not self._has_later_steps:
+        if self.tokenizer is None and isinstance(pattern, str) and not self._later_steps:
             return pattern_tokenizer(pattern) or super().build_tokenizer()
         return self._as_used(super().build_tokenizer())
 
@@ -143,7 +144,8 @@ class AnalyzerMixin(VectorizerMixin):
             return partial(_in_turn, self.decode, self._as_used(self.analyzer))
         if self.analyzer != "word" or self.tokenizer is None:
             return super().build_analyzer()
-        check_agreement(self, self._overridden())
+        if isinstance(self.tokenizer, NativeTokenizer):
+            check_agreement(self, self._overridden())
         analyzer = super().build_analyzer()
         tokenizer: Any = self.build_tokenizer()
         if self.ngram_range[1] > 1 and native_rules(tokenizer) and tokenizer.boundaries:
@@ -159,7 +161,7 @@ class AnalyzerMixin(VectorizerMixin):
             or self.preprocessor is not None
             or accents not in (None, "ascii", "unicode")
             or not isinstance(pattern, str)
-            or self._has_later_steps
+            or self._later_steps
             or _steps_of(type(self)) != _OUR_STEPS
             or vars(self).keys() & _STEPS
         ):
@@ -185,17 +187,14 @@ class AnalyzerMixin(VectorizerMixin):
 
     def _overridden(self) -> set[str]:
         """The names of the text steps that the user has replaced, in a class or on the instance."""
-        # The whole lineage, because a user's base class can come after ours.
-        owners = [self, *type(self).__mro__]
-        return {
-            name
-            for owner in owners[: owners.index(VectorizerMixin)]
-            if owner is not AnalyzerMixin
-            for name in vars(owner).keys() & OVERRIDABLE
-        }
+        names = vars(self).keys() & OVERRIDABLE
+        names |= self._later_steps
+        if (methods := _methods_of(type(self))) != _OUR_METHODS:
+            names.update(compress(_METHODS, map(is_not, methods, _OUR_METHODS)))
+        return names
 
 
-_OUR_STEPS = _steps_of(AnalyzerMixin)
+_OUR_METHODS, _OUR_STEPS = _methods_of(AnalyzerMixin), _steps_of(AnalyzerMixin)
 
 
 @lru_cache(maxsize=16)

@@ -24,6 +24,9 @@ OVERRIDABLE = _WHOLE_ANALYZER | {
 }
 _UNFOLDED = Folding()
 _UNCHANGED = Preprocessing(_UNFOLDED)
+_UNCUT = Rules(_UNFOLDED)
+_LOWERCASED = Preprocessing(Folding(lowercase=True))
+_UNCHANGING = type(None), str, tuple, frozenset
 
 
 class _Route(NamedTuple):
@@ -31,7 +34,7 @@ class _Route(NamedTuple):
 
     takes: Takes
     steps: list[Step]
-    rules: Rules = Rules(_UNFOLDED)  # How the kernels cut. With no shape, the steps give tokens.
+    rules: Rules = _UNCUT  # How the kernels cut. With no shape, the steps give tokens.
     tokenizer: TokenRules | None = None  # A `Tokenizer`'s, for its steps after cutting.
     first: Preprocessing = _UNCHANGED  # What the kernels do to the text before `rules`.
 
@@ -39,15 +42,16 @@ class _Route(NamedTuple):
 class Plan:
     """A vectorizer's analysis, with the means to tell whether it still holds."""
 
-    def __init__(self, vectorizer: Any, overridden: set[str], for_windows: bool) -> None:
-        # Build it even where the kernels stand in for it, for its errors and warnings.
-        analyzer = vectorizer.build_analyzer()
+    def __init__(
+        self, vectorizer: Any, overridden: set[str], for_windows: bool, *, is_checked: bool = False
+    ) -> None:
         self.reusable = not overridden and _has_plain_ngrams(vectorizer)
         if overridden & _WHOLE_ANALYZER or not _has_plain_ngrams(vectorizer):
-            self.analysis = Analysis(
-                character_table_for(Rules(_UNFOLDED)), PythonSteps(None, [analyzer])
-            )
+            steps = PythonSteps(None, [vectorizer.build_analyzer()])
+            self.analysis = Analysis(character_table_for(_UNCUT), steps)
         else:
+            if not is_checked:
+                vectorizer.build_analyzer()  # For its errors and warnings.
             self.analysis = _analysis(vectorizer, overridden, for_windows)
         cuts = vectorizer.analyzer if callable(vectorizer.analyzer) else vectorizer.tokenizer
         self._tokenizer, self._for_windows = cuts, for_windows
@@ -69,7 +73,7 @@ class Plan:
 
 
 def _can_change(value: object) -> bool:
-    return isinstance(value, Collection) and not isinstance(value, str | tuple | frozenset)
+    return not isinstance(value, _UNCHANGING) and isinstance(value, Collection)
 
 
 def _contents(collection: Collection[object]) -> Collection[object]:
@@ -135,7 +139,7 @@ def _preprocessing(vectorizer: Any, overridden: set[str]) -> Step:
         return cleaner_rules(preprocess) or preprocess
     accents = vectorizer.strip_accents or None
     form = None if accents else vectorizer._normal_form()
-    return Preprocessing(Folding(bool(vectorizer.lowercase), form, accents))
+    return Preprocessing(_folding(bool(vectorizer.lowercase), form, accents))
 
 
 def _replaces_preprocessing(vectorizer: Any, overridden: set[str]) -> bool:
@@ -187,7 +191,7 @@ def _by_tokenizer(preprocess: Step, tokens: TokenRules, needs_boundaries: bool) 
 def _in_python(preprocess: Step) -> list[Step]:
     if preprocess == _UNCHANGED:
         return []
-    return [str.lower if preprocess == Preprocessing(Folding(lowercase=True)) else preprocess]
+    return [str.lower if preprocess == _LOWERCASED else preprocess]
 
 
 def _first_takes(preprocess: Step) -> Takes:

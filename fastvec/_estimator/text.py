@@ -157,11 +157,14 @@ class TextVectorizer(AnalyzerMixin, Storable):
                     f"Invalid value for ngram_range={self.ngram_range} "
                     "lower boundary larger than the upper boundary."
                 )
-            overridden = self._overridden()
+            if overridden := self._overridden():  # As in scikit-learn, each call builds them anew.
+                is_checked = cache.ready is not None and self.tokenizer is None
+                cache.plan = None
+                return Plan(self, overridden, self._leaves_gaps, is_checked=is_checked).analysis
             settings = *_text_parameters(self), shortest, longest, self._normal_form()
-            plain = _PLAIN.issuperset(map(type, settings)) and not (overridden or self.stop_words)
-            plain = plain and type(self.ngram_range) is tuple
-            shared = _shared_cache(self._leaves_gaps, *settings) if plain else _Cache()
+            plain = _PLAIN.issuperset(map(type, settings)) and type(self.ngram_range) is tuple
+            is_shared = plain and not self.stop_words
+            shared = _shared_cache(self._leaves_gaps, *settings) if is_shared else _Cache()
             plan = shared.plan or Plan(self, overridden, self._leaves_gaps)
             cache.plan = shared.plan = plan if plan.reusable else None
         return plan.analysis
