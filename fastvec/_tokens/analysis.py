@@ -1,7 +1,7 @@
 """A plan for turning documents into terms, and the pipelines of kernels that carry it out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ from fastvec._documents.text import Chunk
 from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.id_stream import IdCollector
 from fastvec._terms.row_counts import RowCollector
-from fastvec._terms.spans import SpanCounter, SpanSink
+from fastvec._terms.spans import SpanSink
 from fastvec._terms.table import TermTable
 from fastvec._tokens.character_table import CharacterClass, CharacterTable
 from fastvec._tokens.chunks import Chunks, make_chunks
@@ -18,6 +18,7 @@ from fastvec._tokens.cleaning import Cleaning
 from fastvec._tokens.ngrams import CharacterNgrams, PaddedCharacterNgrams, WordNgrams
 from fastvec._tokens.pages import PageSink, Reader
 from fastvec._tokens.phrase_joiner import PhraseJoiner, PhraseTable
+from fastvec._tokens.phrases import Phrases
 from fastvec._tokens.rewriting import Folder, Rewriter
 from fastvec._tokens.scanner import Scanner
 from fastvec._tokens.stemming import Stemmer
@@ -33,7 +34,8 @@ Feed = Callable[[Any], None]  # It takes a chunk, of the kind that the analysis 
 class Joining:
     """Phrases to join, and the tokens to drop where they are in no phrase."""
 
-    phrases: PhraseTable
+    phrases: Phrases
+    table: PhraseTable  # Theirs, made before any thread needs it.
     stop_words: TermTable | None
     lone_letters: CharacterTable | None
 
@@ -109,16 +111,12 @@ class Analysis:
 
         return feed_and_stem
 
-    def count_units(self, chunk: Chunk) -> int:
-        """How many words a chunk has for n-grams to be made of, or characters for "char"."""
-        counter = SpanCounter()
-        unit: Literal["word", "char"] = "char" if self.unit == "char" else "word"
-        replace(self, unit=unit, ngram_range=(1, 1)).feeder(counter)(chunk)
-        return counter.count
-
     @cached_property
     def separators(self) -> str:
-        """Characters before which a text may be cut in two, with no change to its tokens."""
+        """Characters before which a text may be cut in two, with no change to its tokens.
+
+        A phrase may still reach across one.
+        """
         rules = self.characters.rules
         if rules.shape is None or (self.cleaning is not None and "html" in self.cleaning.remove):
             return ""
@@ -129,8 +127,6 @@ class Analysis:
             if self.first_folding is not None:
                 character = self.first_folding.rules.fold(character)
             classes = rules.classes(rules.fold(character))
-            if self.joining is not None:
-                return classes == bytes([CharacterClass.ODD])  # Only a boundary stops a phrase.
             return len(classes) == 1 and not classes[0] & CharacterClass.MEMBER
 
         return "".join(filter(separates, " \n\t。" if self.cleaning else " \n\t。!?"))
@@ -143,7 +139,7 @@ class Analysis:
             sink = StopFilter(self.stop_words, sink, leaves_gaps=self.leaves_gaps)
         if self.joining is not None:
             sink = PhraseJoiner(
-                self.joining.phrases,
+                self.joining.table,
                 sink,
                 stems=stems,
                 stop_words=self.joining.stop_words,

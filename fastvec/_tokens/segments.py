@@ -1,34 +1,37 @@
 """Cuts a long document into segments, so that all threads can read it.
 
-A cut lies before one of the analysis's separators, so the tokens on either side are those of the
-whole. N-grams cross a cut, so then a segment holds two texts: an overlap, which is the end of the
-segment before, and the overlap followed by the segment's own text. The terms of the second, less
-those of the first, are those that end in this segment.
+A cut lies before one of the analysis's separators, and in no phrase, so the tokens on either side
+are those of the whole. N-grams cross a cut, so then a segment holds two texts: an overlap, which is
+the end of the segment before, and the overlap followed by the segment's own text. The terms of the
+second, less those of the first, are those that end in this segment.
 """
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
 
 from fastvec._documents.text import TextChunk
+from fastvec._tokens.string_tokenizer import StringTokenizer
 
 if TYPE_CHECKING:
     from fastvec._tokens.analysis import Analysis
 
-_MOST_SEGMENTS = 64  # Each one's row repeats the common terms, and has to be joined to the others.
+# Each segment repeats the common terms, so they are made larger before there are more than this.
+_FEW_SEGMENTS = 64
+_MOST_GROWTH = 4
 _REACH = 1 << 12  # How far from where it is wanted a cut may lie, and an overlap begin.
 _WINDOW = 8  # Enough to hold the character before a cut.
 
 
 def segments_of(analysis: "Analysis", chunk: TextChunk, size: int) -> list[TextChunk]:
     """The segments of a chunk's last document, of at least `size`. None if it cannot be cut."""
-    length = chunk.last_length()
-    count = min(length // size, _MOST_SEGMENTS)
+    length, places = chunk.last_length(), _Places(analysis, chunk)
+    count = max(min(length // size, _FEW_SEGMENTS), length // (_MOST_GROWTH * size))
     starts = [(0, 0)]  # Of each segment's overlap, and of its own text.
     for number in range(1, count):
         wanted = length * number // count
         try:
-            cut = next(_cuts(analysis, chunk, wanted, wanted + _REACH), None)
-            if cut is not None and (overlap := _overlap(analysis, chunk, cut)) is not None:
+            cut = places.first_cut(wanted, wanted + min(_REACH, size))
+            if cut is not None and (overlap := places.overlap(cut)) is not None:
                 starts.append((overlap, cut))
         except UnicodeDecodeError:  # It is raised in its turn, after any earlier document's error.
             return []
@@ -42,26 +45,54 @@ def segments_of(analysis: "Analysis", chunk: TextChunk, size: int) -> list[TextC
     return segments
 
 
-def _cuts(analysis: "Analysis", chunk: TextChunk, start: int, stop: int) -> Iterator[int]:
-    """The places in a range where the document can be cut."""
-    while (cut := chunk.find(analysis.separators, start, stop)) >= 0:
-        # Character n-grams make one space of several, so those must not be parted.
-        if analysis.unit != "char" or (
-            0
-            < analysis.count_units(chunk.copy_last((cut - _WINDOW, cut)))
-            < analysis.count_units(chunk.copy_last((cut - _WINDOW, cut + 1)))
-        ):
-            yield cut
-        start = cut + 1 + (analysis.unit == "char") * _REACH // 32
+class _Places:
+    """Finds where a chunk's last document can be cut, by reading a little on either side."""
 
+    def __init__(self, analysis: "Analysis", chunk: TextChunk) -> None:
+        self._analysis, self._chunk = analysis, chunk
+        unit: Literal["word", "char"] = "char" if analysis.unit == "char" else "word"
+        units = replace(analysis, unit=unit, ngram_range=(1, 1))
+        self._units = StringTokenizer(units.feeder, list)  # What n-grams are made of.
+        # What phrases are made of.
+        self._words = StringTokenizer(replace(units, joining=None, stop_words=None).feeder, list)
 
-def _overlap(analysis: "Analysis", chunk: TextChunk, cut: int) -> int | None:
-    """A place so far before `cut` that no n-gram holds both, if there is one within reach."""
-    units = 0 if analysis.unit == "char_wb" else analysis.ngram_range[1] - 1
-    if not units:
-        return cut
-    for reach in (_REACH // 16, _REACH):
-        start = next(_cuts(analysis, chunk, cut - reach, cut), cut)
-        if start < cut and analysis.count_units(chunk.copy_last((start, cut))) >= units:
-            return start
-    return None
+    def first_cut(self, start: int, stop: int) -> int | None:
+        while (cut := self._find(start, stop)) >= 0:
+            if self._is_safe(cut):
+                return cut
+            start = cut + _REACH // 32
+        return None
+
+    def overlap(self, cut: int) -> int | None:
+        """A place so far before `cut` that no n-gram holds both, if there is one within reach."""
+        units = 0 if self._analysis.unit == "char_wb" else self._analysis.ngram_range[1] - 1
+        if not units:
+            return cut
+        for reach in (_REACH // 16, _REACH):
+            start = self.first_cut(cut - reach, cut)
+            if start is not None and len(self._units(self._text(start, cut))) >= units:
+                return start
+        return None
+
+    def _is_safe(self, cut: int) -> bool:
+        if self._analysis.unit == "char":  # It makes one space of several, so those stay together.
+            before, through = (self._text(cut - _WINDOW, stop) for stop in (cut, cut + 1))
+            return 0 < len(self._units(before)) < len(self._units(through))
+        if (joining := self._analysis.joining) is None:
+            return True
+        for reach in (_REACH // 64, _REACH // 4):
+            start, stop = self._find(cut - reach, cut), self._find(cut + reach, cut + _REACH)
+            if start >= 0 and stop >= 0:
+                left, right = (
+                    self._words(self._text(start, cut)),
+                    self._words(self._text(cut, stop)),
+                )
+                if left and right:
+                    return (left[-1], right[0]) not in joining.phrases.neighbours
+        return False
+
+    def _find(self, start: int, stop: int) -> int:
+        return self._chunk.find(self._analysis.separators, start, stop)
+
+    def _text(self, start: int, stop: int) -> str:
+        return self._chunk.copy_last((start, stop)).strings()[0]

@@ -46,7 +46,7 @@ class TokenRules:
         if self.phrases is None:
             return None
         lone_letters = characters.verbatim if self.drops_lone_letters else None
-        return Joining(self.phrases.table, stop_table(self.stop_words), lone_letters)
+        return Joining(self.phrases, self.phrases.table, stop_table(self.stop_words), lone_letters)
 
     def feeder(self, sink: SpanSink) -> Feed:
         """A function that sends a chunk's tokens to `sink`, for a pattern that the scanner runs."""

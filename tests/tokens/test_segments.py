@@ -74,6 +74,7 @@ SETTINGS = [
     {"tokenizer": Tokenizer(), "ngram_range": (1, 2)},
     {"tokenizer": Tokenizer(boundaries=".\n"), "ngram_range": (1, 3)},
     {"tokenizer": Tokenizer(boundaries="\n。", phrases=["the the"]), "ngram_range": (1, 2)},
+    {"tokenizer": Tokenizer(phrases=["the the", "the cat the", "é the"], stop_words=["the"])},
     {"preprocessor": fastvec.Cleaner(remove=["urls", "numbers"], normalize="NFKC")},
 ]
 
@@ -108,6 +109,23 @@ def test_what_could_reach_across_a_cut_is_unchanged(make, cut):
     documents = ["red fox", long_text(2).replace("a.", "<a b>")]
     found, _ = cut(lambda: make().fit_transform(documents))
     assert_identical(found, make().fit_transform(documents))
+
+
+@pytest.mark.parametrize("ngram_range", [(1, 1), (1, 3)])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"stop_words": ["aa"]}, {"stemmer": lambda word: word[:2]}, {"boundaries": "."}],
+    ids=["plain", "stop words", "stems", "boundaries"],
+)
+def test_no_cut_parts_a_phrase(options, ngram_range, cut):
+    rng, words = random.Random(0), ["aa", "bb", "bbs", "cc", "dd", "x", "."]
+    phrases = ["aa bb", "bb aa aa", "cc x dd", "dd dd", "aa cc bb dd", "bbs cc"]
+    documents = ["red fox", " ".join(rng.choices(words, k=30_000))]
+    tokenizer = Tokenizer(phrases=phrases, **options)
+    model = CountVectorizer(tokenizer=tokenizer, ngram_range=ngram_range)
+    found, segments = cut(lambda: model.fit_transform(documents))
+    assert segments > 40
+    assert_identical(found, model.fit_transform(documents))
 
 
 @pytest.mark.parametrize("filler", ["the ", " ", "x"])
