@@ -20,7 +20,7 @@ from fastvec._terms.tally import Tally
 # The threads stop reading for a join, so it is put off until this many entries wait: 32 MB.
 _MOST_WAITING = 1 << 22
 _ENTRIES_PER_TASK = 1 << 15
-_MOST_TASKS = 48
+_TASKS_PER_THREAD = 6
 
 
 class Segment(NamedTuple):
@@ -128,12 +128,15 @@ def write_long_rows(
 
 
 def _join(pool: ThreadPool, rows: list[LongRow], tally: Callable[[], Tally] | None = None) -> None:
+    if not rows:
+        return
     entries = sum(sums.entries for row in rows for sums in row.sums)
+    size = max(_ENTRIES_PER_TASK, entries // (_TASKS_PER_THREAD * pool.size))
 
     def tasks() -> Iterator[tuple[LongRow, Join, slice]]:
         for row in rows:
             join, row.sums = Join(row.sums, row.length), []
-            for buckets in row_slices(join.edges(), max(_ENTRIES_PER_TASK, entries // _MOST_TASKS)):
+            for buckets in row_slices(join.edges(), size):
                 yield row, join, buckets
 
     def add_up(task: tuple[LongRow, Join, slice]) -> tuple[LongRow, Rows]:
