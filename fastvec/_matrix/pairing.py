@@ -26,14 +26,15 @@ from fastvec._terms.pruning import (
 _MOST_WORDS = 2**32 - 2
 _WORDS_PER_TASK = 1 << 15
 _MOST_TASKS = 64
-_TERMS_PER_TASK = 1 << 18
+_TERMS_PER_TASK = 1 << 14
 _MISSING = np.uint32(2**32 - 1)
 
 
 def fitness_for_pairs(pool: ThreadPool, words: TermCounts, chunks: Iterable[IdChunk]) -> Fitness:
     if words.length > _MOST_WORDS or not any(chunk.ngrams for chunk in chunks):
         return Fitness.UNFIT
-    slices = even_slices(len(words.terms), _TERMS_PER_TASK)
+    terms = len(words.terms)
+    slices = even_slices(terms, max(_TERMS_PER_TASK, terms // _MOST_TASKS))
     return min(pool.map(lambda ids: fitness(words.terms, ids.start, ids.stop), slices))
 
 
