@@ -164,3 +164,15 @@ def test_a_segments_memory_follows_its_distinct_terms():
     Weighting(len(counts)).weigh_range(row, values, columns)
     np.testing.assert_array_equal(columns, np.flatnonzero(counts))
     np.testing.assert_array_equal(values, counts[columns])
+
+
+@pytest.mark.parametrize("ngram_range", [(1, 1), (1, 2)])
+def test_the_limit_on_a_documents_terms_holds_for_all_its_segments(ngram_range, rng, monkeypatch):
+    documents, model = ["zebu", " ".join(WORDS)], CountVectorizer(ngram_range=ngram_range)
+    terms = int(model.fit_transform(documents)[1].sum())
+    monkeypatch.setattr(long_rows, "INT32_LIMIT", terms)
+    model.fit_transform(documents)
+    monkeypatch.setattr(long_rows, "INT32_LIMIT", terms - 1)
+    for call in (model.fit_transform, model.transform):
+        with pytest.raises(ValueError, match="Document 1 has over"):
+            call(documents)

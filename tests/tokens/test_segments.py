@@ -99,6 +99,7 @@ def test_rows_are_those_of_the_whole_document(parameters, encode, cut):
     [
         fastvec.BM25Vectorizer,
         lambda: fastvec.CooccurrenceVectorizer(window=4, stop_words="english"),
+        lambda: fastvec.CooccurrenceVectorizer(tokenizer=Tokenizer(phrases=["the the", "é the"])),
         lambda: CountVectorizer(token_pattern=r"[\w ]+"),
         lambda: CountVectorizer(tokenizer=Tokenizer(phrases=["the the", "the cat the"])),
         lambda: CountVectorizer(tokenizer=Tokenizer(stemmer=lambda word: word[:3])),
