@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t
 
 from fastvec._runtime.memory cimport Buffer
-from fastvec._terms.row_counts cimport RowCollector
+from fastvec._terms.id_sink cimport IdSink
 from fastvec._terms.spans cimport Span, Spans, SpanSink
 from fastvec._terms.table cimport TermTable
 
@@ -35,7 +35,7 @@ cdef class StemCache:
 
 @cython.final
 cdef class StemIds:
-    cdef RowCollector collector
+    cdef IdSink collector
     cdef object identity  # That of the cache whose words these are.
     cdef Buffer known, terms, places, ends, words, word_ids, stem_ids
     cdef uint32_t size

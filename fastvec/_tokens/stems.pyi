@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import final
 
-from fastvec._terms.row_counts import RowCollector
+from fastvec._terms.id_sink import IdSink
 from fastvec._terms.spans import SpanSink
 
 @final
@@ -15,7 +15,7 @@ class StemCache:
 
 @final
 class StemIds:
-    def __init__(self, collector: RowCollector) -> None: ...
+    def __init__(self, collector: IdSink) -> None: ...
 
 @final
 class StemFilter(SpanSink):

@@ -79,7 +79,7 @@ cdef class StemIds:
     A word that it has met takes one lookup, in place of two and a copy.
     """
 
-    def __init__(self, RowCollector collector not None):
+    def __init__(self, IdSink collector not None):
         self.collector, self.known = collector, Buffer()
         self.terms, self.places, self.ends = Buffer(), Buffer(), Buffer()
         self.words, self.word_ids, self.stem_ids = Buffer(), Buffer(), Buffer()
@@ -135,7 +135,7 @@ cdef class StemFilter(SpanSink):
         self.stem, self.sink = stem, sink
         self.ids, self.places, self.words = Buffer(), Buffer(), Buffer()
         self.spans, self.text, self.new_stems = Buffer(), Buffer(), Buffer()
-        self.stem_ids = StemIds(sink) if isinstance(sink, RowCollector) else None
+        self.stem_ids = StemIds(sink) if isinstance(sink, IdSink) else None
         cdef uintptr_t addresses[4]
         if library:
             addresses[:] = library[1:]
