@@ -30,6 +30,10 @@ class _Ready(NamedTuple):
     phrases: Collection[object] | None
     can_change: bool
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """A copy is None, however a subclass pickles it."""
+        return type(None), ()
+
 
 class Tokenizer(NativeTokenizer, Storable):
     """A callable from text to tokens. Pass it to a vectorizer as ``tokenizer=``.

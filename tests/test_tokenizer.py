@@ -376,3 +376,15 @@ def test_a_missing_stemmer_package_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "Stemmer", None)
     with pytest.raises(ImportError, match=r"pip install 'fastvec\[stem\]'"):
         Tokenizer(stemmer="english")("word")
+
+
+class PicklesItsDict(Tokenizer):
+    def __getstate__(self):
+        return self.__dict__
+
+
+@pytest.mark.parametrize("stemmer", [None, first_two])
+def test_a_used_subclass_can_pickle_all_its_attributes(stemmer):
+    tokenizer = PicklesItsDict(stemmer=stemmer, phrases=["red fox"])
+    tokens = tokenizer("A red fox ran")
+    assert pickle.loads(pickle.dumps(tokenizer))("A red fox ran") == tokens

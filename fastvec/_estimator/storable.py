@@ -77,7 +77,7 @@ class Storable(CheckedEstimator):
 def _restore(model: Storable) -> None:
     """Finish unpickling a model that has been given its attributes."""
     attributes = model.__dict__
-    if PACKED not in attributes:
+    if PACKED not in attributes and not _is_own_state(model):
         for name, value in model._version_1_parameters.items():
             if hasattr(model, name):
                 attributes["_shadowed"] = (*model._shadowed, name)
@@ -93,6 +93,15 @@ def _restore(model: Storable) -> None:
             unpack(model, packed, dict(packed["arrays"]))
         except UnreadableError as error:
             raise ValueError(f"Cannot load the {type(model).__name__}: {error}") from None
+
+
+def _is_own_state(model: Storable) -> bool:
+    """Whether a pickle lacks the plain form since a subclass left that out, and not by its age."""
+    return (
+        not getattr(type(model).__getstate__, "__module__", "").startswith("fastvec.")
+        and "_model" not in model.__dict__
+        and model.__dict__.keys() >= model._version_1_parameters.keys()
+    )
 
 
 def pack(model: Storable, arrays: Arrays) -> Record:

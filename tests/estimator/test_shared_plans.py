@@ -1,5 +1,7 @@
 """A plan is kept between calls and shared among models, but only for the very same settings."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -42,3 +44,13 @@ def test_a_parameter_that_a_subclass_keeps_elsewhere_is_noticed():
     assert model.transform(["AA"]).nnz == 1
     model.lowercase = False
     assert model.transform(["AA"]).nnz == 0
+
+
+class PicklesItsDict(BM25Vectorizer):
+    def __getstate__(self):
+        return self.__dict__
+
+
+def test_a_subclass_that_pickles_its_dict_keeps_its_normal_form():
+    model = pickle.loads(pickle.dumps(PicklesItsDict().fit(["caf\u00e9"])))
+    assert model.transform(["cafe\u0301"]).nnz == 1
