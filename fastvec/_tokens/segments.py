@@ -24,7 +24,7 @@ _WINDOW = 8  # Enough to hold the character before a cut.
 
 def segments_of(analysis: "Analysis", chunk: TextChunk, size: int) -> list[TextChunk]:
     """The segments of a chunk's last document, of at least `size`. None if it cannot be cut."""
-    length, places = chunk.last_length(), _Places(analysis, chunk)
+    length, places = chunk.last_length(), Places(analysis, chunk)
     count = max(min(length // size, _FEW_SEGMENTS), length // (_MOST_GROWTH * size))
     starts = [(0, 0)]  # Of each segment's overlap, and of its own text.
     for number in range(1, count):
@@ -45,7 +45,7 @@ def segments_of(analysis: "Analysis", chunk: TextChunk, size: int) -> list[TextC
     return segments
 
 
-class _Places:
+class Places:
     """Finds where a chunk's last document can be cut, by reading a little on either side."""
 
     def __init__(self, analysis: "Analysis", chunk: TextChunk) -> None:

@@ -7,7 +7,9 @@ from support import assert_identical, noise, prose
 
 import fastvec
 from fastvec import CountVectorizer, HashingVectorizer, TfidfVectorizer, Tokenizer, config_context
+from fastvec._estimator.text import analysis_of
 from fastvec._tokens import chunks
+from fastvec._tokens.segments import Places
 
 pytestmark = pytest.mark.filterwarnings("ignore:The parameter")
 
@@ -163,3 +165,20 @@ def test_an_earlier_documents_error_comes_before_that_of_a_cut(cut):
     documents = [b"\xff" + b"x" * 40_000, b"caf\xe9 " * 30_000]
     with pytest.raises(UnicodeDecodeError, match="in document 0"):
         cut(lambda: HashingVectorizer(ngram_range=(1, 2)).transform(documents))
+
+
+@pytest.mark.parametrize("cleaner", [None, fastvec.Cleaner(["urls", "numbers"])])
+@pytest.mark.parametrize("stemmer", [None, str.upper])
+def test_every_place_that_is_taken_for_a_cut_keeps_the_tokens(cleaner, stemmer):
+    rng, words = random.Random(0), ["aa", "ab", "the", "c", "é", "猫", "Éa", "x" * 40, "12"]
+    phrases = [tuple(rng.choices(words, k=rng.choice([2, 2, 3, 4]))) for _ in range(20)]
+    words += ["www.a!bb?cc", "ΑΣ.Α", "ΑΣ!Α", *noise(1, 5)]
+    text = "".join(w + rng.choice([*"    -\n。", ". ", " ?! "]) for w in rng.choices(words, k=500))
+    tokenizer = Tokenizer(boundaries=".!。", phrases=phrases, stemmer=stemmer)
+    vectorizer = CountVectorizer(preprocessor=cleaner, tokenizer=tokenizer)
+    analyze, analysis = vectorizer.build_analyzer(), analysis_of(vectorizer)
+    places, whole = Places(analysis, next(analysis.chunks([text]))), analyze(text)
+    cuts = [place for place in range(len(text)) if places.first_cut(place, place + 1)]
+    assert {" ", "。"} <= {text[place] for place in cuts}
+    for place in cuts:
+        assert analyze(text[:place]) + analyze(text[place:]) == whole
