@@ -8,7 +8,7 @@ from libc.stdint cimport UINT16_MAX, int64_t, uint32_t
 from libc.string cimport memset
 
 from fastvec._runtime.interrupt cimport poll_at
-from fastvec._runtime.memory cimport address
+from fastvec._runtime.memory cimport Buffer, address
 from fastvec._runtime.simd cimport prefetch
 from fastvec._terms.id_stream cimport BOUNDARY
 from fastvec._terms.spans cimport END, MISSING
@@ -18,6 +18,13 @@ import numpy as np
 cdef enum:
     GROUP = 256
     SPECIAL_IDS = 3  # BOUNDARY, END and MISSING, which are the largest of all.
+
+
+def empty_in_huge_pages(Py_ssize_t count, dtype):
+    """`numpy.empty`, without the small pages at each end, which are slow to touch and to reach."""
+    cdef Buffer buffer = Buffer()
+    buffer.reserve(count * np.dtype(dtype).itemsize)
+    return np.frombuffer(buffer, dtype, count)
 
 
 def column_table(moves, Py_ssize_t width):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fastvec._matrix.positions import (
     column_table,
     count_words,
+    empty_in_huge_pages,
     list_positions,
     rank_tallies,
     write_columns,
@@ -83,7 +84,7 @@ class SectionReader:
     def _join(self, streams: list[Ids]) -> Text:
         carried, close_gaps = self._carried, self._rule.close_gaps
         starts = np.cumsum([0, *map(len, streams)], dtype=np.int64)
-        text = np.empty(len(carried) + starts[-1], carried.dtype)
+        text = empty_in_huge_pages(len(carried) + starts[-1], carried.dtype)
         text[: len(carried)] = carried
 
         def write(some: slice) -> Text:
@@ -106,7 +107,7 @@ class SectionReader:
             even_slices(width, _TALLIES_PER_TASK // tasks + 1),
         )
         np.cumsum(starts, out=starts)
-        positions = np.empty(starts[-1] + 1, np.uint32)
+        positions = empty_in_huge_pages(starts[-1] + 1, np.uint32)
         pool.run(
             lambda i: list_positions(text, edges[i], edges[i + 1], starts, tallies[i], positions),
             range(tasks),
