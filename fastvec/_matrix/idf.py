@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from fastvec._matrix.idf_table import look_up
 from fastvec._runtime.slices import even_slices
+from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.counts import TermCounts
 from fastvec._terms.pruning import DOCUMENTS, OCCURRENCES
 
 _LOGARITHMS = {"ln": np.log, "log2": np.log2, "log10": np.log10}
 SCHEMES = frozenset({*_LOGARITHMS, "collection"})
 _TABULATED = 512
-_TERMS_IN_CACHE = 1 << 14
+_TERMS_PER_TASK = 1 << 18
 
 Counts = NDArray[np.int64]
 Floats = NDArray[np.floating]
@@ -86,9 +88,12 @@ def _tabulated(formula: Callable[[Counts], Floats], frequencies: Counts) -> Floa
         return formula(frequencies)
     table = formula(np.arange(1, _TABULATED + 1))
     weights = np.empty(len(frequencies), table.dtype)
-    for some in even_slices(len(frequencies), _TERMS_IN_CACHE):
-        places = frequencies[some] - 1
-        table.take(places, mode="clip", out=weights[some])
-        others = np.flatnonzero(places.view(np.uint64) >= _TABULATED)
-        weights[some][others] = formula(places[others] + 1)
+
+    def look_up_slice(some: slice) -> NDArray[np.int64]:
+        return look_up(table, frequencies[some], weights[some]) + some.start
+
+    with ThreadPool() as pool:
+        slices = even_slices(len(frequencies), _TERMS_PER_TASK)
+        others = np.concatenate(list(pool.map(look_up_slice, slices)))
+    weights[others] = formula(frequencies[others])
     return weights
