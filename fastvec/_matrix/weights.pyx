@@ -5,6 +5,7 @@ from libc.math cimport fabs, log, sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from fastvec._runtime.memory cimport Buffer, address
+from fastvec._runtime.simd cimport prefetch
 from fastvec._matrix.row_sort cimport sort_row
 from fastvec._terms.row_counts cimport Row, Rows
 
@@ -18,6 +19,7 @@ cpdef enum Tf:
 
 cdef enum:
     TABULATED = 256
+    CACHED = 1 << 16  # Columns whose idf stays in the second-level cache.
     BATCH = 1024  # Entries that stay in the first-level cache from step to step.
 
 cdef double LOGS[TABULATED]
@@ -115,6 +117,8 @@ cdef class Weighting:
             columns = <int32_t*>out.indices + place if out.index_size == 4 else counts + count
             for i in range(start, start + count if out.columns else 0):
                 rows.ids[i] = out.columns[rows.ids[i]]
+            for i in range(start, start + count if self.wide_idf and self.width > CACHED else 0):
+                prefetch(self.wide_idf + rows.ids[i])  # It arrives while the rows are sorted.
             begin = start
             for row in range(first, stop):
                 sort_row(

@@ -999,6 +999,34 @@ static inline size_t fv_take_nonzero_scalar(uint32_t *cells, const uint32_t *gro
 }
 
 #ifdef FV_X86
+/* With no instruction to move lanes by a table, values are moved one by one, and the last four
+ * only where there are that many. */
+static inline size_t fv_take_nonzero_sse2(uint32_t *cells, const uint32_t *groups, size_t count,
+                                          uint32_t *indices, uint32_t *values) {
+    const uint64_t bit_counts = 0x4332322132212110; /* Of each nibble. */
+    __m128i zero = _mm_setzero_si128();
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t first = 8 * groups[i], *group = cells + first;
+        __m128i empty = _mm_packs_epi32(_mm_cmpeq_epi32(FV_LOAD128(group), zero),
+                                        _mm_cmpeq_epi32(FV_LOAD128(group + 4), zero));
+        uint32_t mask = 255 ^ _mm_movemask_epi8(_mm_packs_epi16(empty, zero));
+        size_t found = (bit_counts >> 4 * (mask & 15) & 15) + (bit_counts >> 4 * (mask >> 4) & 15);
+        const uint8_t *places = (const uint8_t *)(fv_places + mask);
+        __m128i wide = _mm_unpacklo_epi8(_mm_loadl_epi64((const __m128i *)places), zero);
+        __m128i base = _mm_set1_epi32((int)first);
+        FV_STORE128(indices + taken, _mm_add_epi32(_mm_unpacklo_epi16(wide, zero), base));
+        for (int k = 0; k < 4; k++) values[taken + k] = group[places[k]];
+        if (found > 4) {
+            FV_STORE128(indices + taken + 4, _mm_add_epi32(_mm_unpackhi_epi16(wide, zero), base));
+            for (int k = 4; k < 8; k++) values[taken + k] = group[places[k]];
+        }
+        memset(group, 0, 32);
+        taken += found;
+    }
+    return taken;
+}
+
 FV_AVX2 size_t fv_take_nonzero_avx2(uint32_t *cells, const uint32_t *groups, size_t count,
                                     uint32_t *indices, uint32_t *values) {
     __m256i zero = _mm256_setzero_si256();
@@ -1101,7 +1129,7 @@ static inline const fv_path *fv_paths(int *count) {
 #ifdef FV_X86
         {"sse2", fv_copy_ascii_sse2, fv_classify_sse2, fv_list_bits_scalar, fv_rank_sse2,
          fv_murmur_none, 64, fv_sum_rows_sse2, fv_sift_sse2, fv_make_keys_scalar,
-         fv_match_keys_scalar, fv_take_nonzero_scalar, fv_fold_none},
+         fv_match_keys_scalar, fv_take_nonzero_sse2, fv_fold_none},
         {"avx2", fv_copy_ascii_avx2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2,
          fv_murmur_avx2, 128, fv_sum_rows_avx2, fv_sift_avx2, fv_make_keys_avx2,
          fv_match_keys_avx2, fv_take_nonzero_avx2, fv_fold_avx2},

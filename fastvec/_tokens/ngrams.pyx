@@ -5,14 +5,14 @@ span of it, and none is ever copied.
 """
 
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
 from fastvec._tokens.character_table cimport MEMBER, CharacterTable, class_at
 from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_interrupt
 from fastvec._runtime.memory cimport Buffer
 from fastvec._tokens.pages cimport Page, PageSink
-from fastvec._runtime.simd cimport AsciiClasses
+from fastvec._runtime.simd cimport AsciiClasses, lowest_bit, vector
 from fastvec._terms.spans cimport (
     MAX_TEXT, TEXT_PADDING, Span, Spans, SpanSink, document_end, is_boundary
 )
@@ -61,7 +61,7 @@ cdef class Joined:
                 )
         self.text = <uint8_t*>self.text_buffer.reserve(used + size + TEXT_PADDING, used)
         self.starts = <uint32_t*>self.start_buffer.reserve(
-            4 * (self.units + units + 2 + STEP), 4 * (self.units + 1)
+            4 * (self.units + units + 2 + 4 * STEP), 4 * (self.units + 1)
         )
         self.batch.text = self.text
         return 0
@@ -230,18 +230,22 @@ cdef class CharacterNgrams(PageSink):
 
     cdef Joined joined
     cdef AsciiClasses ascii
+    cdef Buffer mask_buffer
+    cdef uint64_t* doubles  # A bit for each byte of a non-member that is followed by another.
     cdef bint in_long_space  # The last unit is a space that stands for several characters.
 
     def __init__(
         self, CharacterTable characters not None, shortest, longest, SpanSink sink not None
     ):
         self.joined, self.ascii = Joined(shortest, longest, 0, sink), characters.ascii
+        self.mask_buffer = Buffer()
 
     cdef Py_ssize_t take(self, const Page* page) except -1 nogil:
         cdef Py_ssize_t document, start = 0
         self.joined.batch.first_document = page.first_document
         self.joined.batch.surrogates = page.folded.surrogates
         self.joined.make_room(page.folded.length, page.folded.length)
+        self.find_doubles(page)
         for document in range(page.documents):
             start = self.add_characters(page, start, page.ends[document], True) + 1
             self.joined.list_grams(self.joined.shortest)
@@ -252,18 +256,61 @@ cdef class CharacterNgrams(PageSink):
         self.joined.finish_batch()
         return start
 
+    cdef int find_doubles(self, const Page* page) except -1 nogil:
+        """What follows the page is unknown, so it counts as non-members."""
+        cdef Py_ssize_t blocks = page.folded.length // 64 + 1, block
+        cdef uint64_t* masks = <uint64_t*>self.mask_buffer.reserve(16 * (blocks + 1))
+        vector.classify(
+            page.folded.text, page.folded.classes, blocks, &self.ascii, masks, masks + blocks + 1
+        )
+        masks[blocks - 1] &= (1ULL << page.folded.length % 64) - 1
+        masks[blocks] = 0
+        for block in range(blocks):
+            masks[block] = ~(masks[block] | masks[block] >> 1 | masks[block + 1] << 63)
+        self.doubles = masks
+        return 0
+
+    cdef Py_ssize_t add_plain(
+        self, const Page* page, Py_ssize_t start, Py_ssize_t end
+    ) noexcept nogil:
+        """Add the characters before the next double as they are, and return where they end."""
+        cdef const uint8_t* source = page.folded.text + start
+        cdef uint32_t* starts = self.joined.starts + self.joined.units
+        cdef uint32_t position = starts[0], k
+        cdef Py_ssize_t block = start // 64, size, units = 0, i = 0
+        cdef uint64_t mask = self.doubles[block] >> start % 64 << start % 64
+        while not mask and 64 * (block + 1) < end:
+            block += 1
+            mask = self.doubles[block]
+        size = (min(64 * block + lowest_bit(mask), end) if mask else end) - start
+        memcpy(self.joined.text + position, source, size)
+        if page.folded.beyond_ascii:
+            for i in range(size):
+                starts[units] = position + i
+                units += not is_continuation(source[i])
+        else:
+            while units < size:
+                for k in range(4 * STEP):
+                    starts[units + k] = position + <uint32_t>units + k
+                units += 4 * STEP
+            units = size
+        starts[units] = position + size
+        self.joined.units += units
+        return start + size
+
     cdef Py_ssize_t add_characters(
         self, const Page* page, Py_ssize_t start, Py_ssize_t end, bint finished
     ) noexcept nogil:
         cdef const uint8_t* source = page.folded.text
         cdef const uint8_t* classes = page.folded.classes
-        cdef uint8_t* text = self.joined.text
-        cdef uint32_t* starts = self.joined.starts
-        cdef Py_ssize_t units = self.joined.units
-        cdef uint32_t position = starts[units], size
-        cdef bint in_long_space = self.in_long_space, blank, next_blank
+        cdef uint32_t position, size
+        cdef bint blank, next_blank
         while start < end:
-            size = 1 if source[start] < 128 else character_size(source[start])
+            if not self.in_long_space:
+                start = self.add_plain(page, start, end)
+                if start == end:
+                    break
+            size = character_size(source[start])
             blank = not class_at(&self.ascii, source, classes, start) & MEMBER
             if start + size < end:
                 next_blank = not class_at(&self.ascii, source, classes, start + size) & MEMBER
@@ -271,16 +318,14 @@ cdef class CharacterNgrams(PageSink):
                 next_blank = False
             else:
                 break  # What this character becomes may depend on the next page.
-            memcpy(text + position, source + start, 4)
+            position = self.joined.starts[self.joined.units]
+            memcpy(self.joined.text + position, source + start, 4)
             start += size
-            if blank & (next_blank | in_long_space):
-                if in_long_space:
-                    continue
-                text[position], size, in_long_space = SPACE, 1, True
-            else:
-                in_long_space = False
-            position += size
-            units += 1
-            starts[units] = position
-        self.joined.units, self.in_long_space = units, in_long_space
+            if blank and self.in_long_space:
+                continue
+            self.in_long_space = blank and next_blank
+            if self.in_long_space:
+                self.joined.text[position], size = SPACE, 1
+            self.joined.units += 1
+            self.joined.starts[self.joined.units] = position + size
         return start
