@@ -274,19 +274,23 @@ static inline size_t fv_match_keys_scalar(const void *stored, uint32_t mask, uin
     return listed;
 }
 
-/* The vector versions of fv_rank differ only in their type and in four instructions. */
-#define FV_RANK(vector, lanes, load, store, broadcast, count_smaller)            \
-    for (size_t i = 0; i < count; i += 2 * lanes) {                              \
-        vector low = load(keys + i), high = load(keys + i + lanes);              \
-        vector low_ranks = broadcast(0), high_ranks = broadcast(0);              \
-        for (size_t j = 0; j < count; j++) {                                     \
-            vector other = broadcast(keys[j]);                                   \
-            low_ranks = count_smaller(low_ranks, other, low);                    \
-            high_ranks = count_smaller(high_ranks, other, high);                 \
-        }                                                                        \
-        store(ranks + i, low_ranks);                                             \
-        store(ranks + i + lanes, high_ranks);                                    \
+/* The vector versions of fv_rank differ only in their type and in four instructions. They rank four
+ * vectors of keys at a time, or two if no more are left. */
+#define FV_RANK_SOME(many, vector, lanes, load, store, broadcast, count_smaller)                  \
+    {                                                                                             \
+        vector some[many], sums[many];                                                            \
+        for (int k = 0; k < many; k++) some[k] = load(keys + i + k * lanes), sums[k] = broadcast(0); \
+        for (size_t j = 0; j < count; j++) {                                                      \
+            vector other = broadcast(keys[j]);                                                    \
+            for (int k = 0; k < many; k++) sums[k] = count_smaller(sums[k], other, some[k]);      \
+        }                                                                                         \
+        for (int k = 0; k < many; k++) store(ranks + i + k * lanes, sums[k]);                     \
     }
+#define FV_RANK(vector, lanes, load, store, broadcast, count_smaller)                             \
+    size_t i = 0;                                                                                 \
+    for (; i + 2 * lanes < count; i += 4 * lanes)                                                 \
+        FV_RANK_SOME(4, vector, lanes, load, store, broadcast, count_smaller)                     \
+    if (i < count) FV_RANK_SOME(2, vector, lanes, load, store, broadcast, count_smaller)
 
 /* For each byte, the positions of its set bits, lowest first, a byte each. */
 #define FV_PUSH(b, i, rest) (((uint64_t)(rest) << ((b) >> i & 1) * 8) + ((b) >> i & 1) * i)
@@ -1131,7 +1135,7 @@ static inline const fv_path *fv_paths(int *count) {
          fv_murmur_none, 64, fv_sum_rows_sse2, fv_sift_sse2, fv_make_keys_scalar,
          fv_match_keys_scalar, fv_take_nonzero_sse2, fv_fold_none},
         {"avx2", fv_copy_ascii_avx2, fv_classify_avx2, fv_list_bits_avx2, fv_rank_avx2,
-         fv_murmur_avx2, 128, fv_sum_rows_avx2, fv_sift_avx2, fv_make_keys_avx2,
+         fv_murmur_avx2, 160, fv_sum_rows_avx2, fv_sift_avx2, fv_make_keys_avx2,
          fv_match_keys_avx2, fv_take_nonzero_avx2, fv_fold_avx2},
         {"avx512", fv_copy_ascii_avx512, fv_classify_avx512, fv_list_bits_avx512, fv_rank_avx512,
          fv_murmur_avx2, 256, fv_sum_rows_avx512, fv_sift_avx2, fv_make_keys_avx2,

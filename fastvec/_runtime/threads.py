@@ -154,10 +154,6 @@ class PerThread(Generic[Result]):
             self._made[thread] = self._make()
         return self._made[thread]
 
-    def discard(self) -> None:
-        """Give this thread a new one next time."""
-        del self._made[get_ident()]
-
     def take_all(self) -> list[Result]:
         made, self._made = self._made, {}
         return list(made.values())

@@ -20,7 +20,7 @@ Frequencies = NDArray[np.integer]
 
 _DROPPED = np.iinfo(np.uint32).max
 _UNLIMITED = np.iinfo(np.int64).max
-_TERMS_PER_SLICE = 1 << 13
+_TERMS_PER_SLICE = 1 << 12
 _MOST_SLICES = 64
 _TERMS_PER_BUCKET = 1 << 11
 _SORTED_PER_TASK = 1 << 12

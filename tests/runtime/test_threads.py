@@ -186,14 +186,12 @@ def test_a_thread_whose_task_failed_is_given_no_other():
     assert len(threads) == len(set(threads))
 
 
-def test_each_thread_gets_its_own_until_it_discards_it():
+def test_each_thread_gets_its_own():
     made = PerThread(object)
     mine = made.get()
     (other := threading.Thread(target=made.get)).start()
     other.join()
     assert made.get() is mine
-    made.discard()
-    assert made.get() is not mine
     assert (len(set(made.take_all())), made.take_all()) == (2, [])
 
 

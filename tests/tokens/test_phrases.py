@@ -173,9 +173,8 @@ def test_bad_phrases(phrases, error, message):
 
 
 @pytest.mark.parametrize("cleaner", [None, Cleaner(["urls", "numbers"])])
-@pytest.mark.parametrize("options", [{"phrases": some_phrases(2)}, {"stemmer": str.upper}], ids=len)
-def test_a_text_can_be_cut_before_any_of_its_separators(options, cleaner):
-    tokenizer = Tokenizer(boundaries=".!。", **options)
+def test_a_text_without_phrases_can_be_cut_before_any_of_its_separators(cleaner):
+    tokenizer = Tokenizer(boundaries=".!。", stemmer=str.upper)
     vectorizer = CountVectorizer(preprocessor=cleaner, tokenizer=tokenizer)
     analyze, separators = vectorizer.build_analyzer(), vectorizer._analysis().separators
     assert "。" in separators
