@@ -1,5 +1,3 @@
-from typing import final
-
 from typing_extensions import disjoint_base
 
 @disjoint_base
@@ -7,8 +5,3 @@ class SpanSink: ...
 
 @disjoint_base
 class Numbering: ...
-
-@final
-class SpanCounter(SpanSink):
-    @property
-    def count(self) -> int: ...
