@@ -95,6 +95,14 @@ def count_documents(documents: object) -> int | None:
     return len(documents) if isinstance(documents, Sized) else None
 
 
+def cheap_length(documents: object) -> int | None:
+    """`count_documents`, but only of lists and columns: another `len` may read a whole corpus."""
+    is_column = hasattr(documents, "__arrow_c_stream__") or hasattr(documents, "__arrow_c_array__")
+    if is_column or isinstance(documents, list | tuple | np.ndarray):
+        return count_documents(documents)
+    return None
+
+
 def is_in_memory(documents: object) -> bool:
     """Whether the container holds all its documents, so that reading ahead takes no memory."""
     return isinstance(documents, list | tuple) or (

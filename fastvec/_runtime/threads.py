@@ -5,7 +5,6 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Lock, get_ident
 from time import perf_counter
@@ -74,18 +73,18 @@ class ThreadPool:
         if isinstance(tasks, GeneratorType):
             self._sources = [*(s for s in self._sources if s.gi_frame is not None), tasks]
         jobs: deque[_Job] = deque()
-        series, held = _Series(work), 0
+        series, held, unfinished = _Series(work), 0, self._unfinished
         for number, task in enumerate(tasks):
             jobs.append(job := _Job(series, number, task))
             del task
-            self._unfinished.add(job)
+            unfinished.add(job)
             self._waiting.put(job)
             held += job.nbytes
             if job.cost is not None:
                 self._cost = (self._cost or 0) + job.cost
             workers = len(self._workers)
-            if workers + 1 < len(self._unfinished) and self._pays_to_grow(job):
-                workers += self._start_worker()
+            if workers + 1 < len(unfinished) and workers + 1 != self._size:
+                workers += self._pays_to_grow(job) and self._start_worker()
             ahead = 1 + workers + min(_TASKS_AHEAD_PER_THREAD * workers, _MOST_TASKS_AHEAD)
             while len(jobs) > ahead or (held > READ_AHEAD_BYTES and len(jobs) > min(workers, 1)):
                 held -= (job := jobs.popleft()).nbytes
@@ -122,15 +121,18 @@ class ThreadPool:
 
     def _finish(self, job: "_Job") -> Any:
         """Run waiting jobs until this one is done, and give its result."""
+        if job not in self._unfinished:
+            return job.outcome()
         self._check_workers()  # A kernel could wait for ever on one that is lost.
         outer, this_thread.arena = this_thread.arena, self._arena
         try:
-            with suppress(Empty):
-                while job in self._unfinished and (other := self._waiting.get_nowait()):
-                    other.run(self._unfinished)
+            while job in self._unfinished and (other := self._waiting.get_nowait()):
+                other.run(self._unfinished)
+        except Empty:
+            pass
         finally:
             this_thread.arena = outer
-        while not job.done.acquire(timeout=_WAIT_SECONDS):
+        while job in self._unfinished and not job.done.acquire(timeout=_WAIT_SECONDS):
             self._check_workers()
             if any(worker.starved for worker in self._workers):
                 raise MemoryError("A thread had no memory to begin its task.")

@@ -12,6 +12,7 @@ from fastvec._documents.containers import (
     Blocks,
     as_objects,
     block_size,
+    cheap_length,
     count_documents,
     fill_in_place,
     is_in_memory,
@@ -53,9 +54,9 @@ def make_chunks(analysis: "Analysis", documents: object, *, segments: bool = Fal
     elif not analysis.takes_str and type(documents) is not list:
         blocks = _in_python(blocks)
     in_memory = analysis.takes_str and is_in_memory(documents)
-    total = count_documents(documents)
+    total = cheap_length(documents)
     chunks = _gather(analysis, blocks, prepare, total, segments=segments, in_memory=in_memory)
-    return _with_bar(chunks, total) if setting("progress") else chunks
+    return _with_bar(chunks, count_documents(documents)) if setting("progress") else chunks
 
 
 def only_chunk(analysis: "Analysis", documents: object) -> Chunk | None:
@@ -106,7 +107,8 @@ def _gather(
     how: tuple[object, ...] = (prepare, analysis.takes_str, analysis.takes_bytes)
     if analysis.characters.rules.shape is None:
         new_chunk, how = TokenChunk, (prepare, analysis.characters)
-    chunk, budget, seen = new_chunk(0), SMALLEST_CHUNK, 0
+    chunk, budget, seen, effort = new_chunk(0), SMALLEST_CHUNK, 0, _effort(analysis)
+    largest = max(LARGEST_CHUNK // effort, SMALLEST_CHUNK)
     with closing(blocks):
         for block in blocks:
             index, more = 0, True
@@ -118,8 +120,12 @@ def _gather(
                     more = chunk.gather(block, budget, *how)
                 if chunk.size >= budget:
                     seen += chunk.size
-                    budget = _next_size(analysis, chunk, seen, total)
-                    tasks = _tasks(analysis, chunk, segments=segments, in_memory=in_memory)
+                    budget = min(_next_size(chunk, seen, total, effort), largest)
+                    tasks = _cut(analysis, chunk, largest) if segments else [chunk]
+                    for i in range(len(tasks)):
+                        tasks[i].cost = tasks[i].size * effort
+                    # The text is freed with the last task, unless the user holds it anyway.
+                    tasks[-1].nbytes = 0 if in_memory else chunk.size
                     chunk = new_chunk(chunk.first + chunk.documents)
                     while tasks:  # Keep none, so that a document is freed once it has been read.
                         yield tasks.pop(0)
@@ -127,7 +133,7 @@ def _gather(
         yield chunk
 
 
-def _next_size(analysis: "Analysis", chunk: Chunk, seen: int, total: int | None) -> int:
+def _next_size(chunk: Chunk, seen: int, total: int | None, effort: int) -> int:
     """How much text the chunk after this one takes, if `seen` bytes of `total` documents are read.
 
     Small chunks cost Python, and large ones leave threads idle at the end. The root of the text
@@ -136,18 +142,7 @@ def _next_size(analysis: "Analysis", chunk: Chunk, seen: int, total: int | None)
     left = seen
     if total is not None:
         left = max(total - chunk.first - chunk.documents, 0) * chunk.size // chunk.documents
-    size = isqrt(SMALLEST_CHUNK * left // _effort(analysis))
-    return min(max(size, SMALLEST_CHUNK), _largest_chunk(analysis))
-
-
-def _tasks(analysis: "Analysis", chunk: Chunk, *, segments: bool, in_memory: bool) -> list[Chunk]:
-    """A full chunk, or what it is cut into, with what the thread pool needs to know of each."""
-    tasks = _cut(analysis, chunk, _largest_chunk(analysis)) if segments else [chunk]
-    for task in tasks:
-        task.cost = task.size * _effort(analysis)
-    # The text is freed with the last task, unless the user holds it anyway.
-    tasks[-1].nbytes = 0 if in_memory else chunk.size
-    return tasks
+    return max(isqrt(SMALLEST_CHUNK * left // effort), SMALLEST_CHUNK)
 
 
 def _cut(analysis: "Analysis", chunk: Chunk, largest: int) -> list[Chunk]:
@@ -164,10 +159,6 @@ def _cut(analysis: "Analysis", chunk: Chunk, largest: int) -> list[Chunk]:
     before = chunk.without_last()
     before.size = max(before.size, SMALLEST_CHUNK)  # It must not pass for the only chunk.
     return [before, *segments]
-
-
-def _largest_chunk(analysis: "Analysis") -> int:
-    return max(LARGEST_CHUNK // _effort(analysis), SMALLEST_CHUNK)
 
 
 def _effort(analysis: "Analysis") -> int:
