@@ -17,6 +17,7 @@ import secrets
 
 cdef enum:
     NO_ROOM = -1
+    CACHED_SLOTS = 1 << 16  # So many stay in the second-level cache.
 
 cdef extern from *:
     const uint64_t SOUGHT "0xFFFFFFFFFFFFFFFFULL"  # The tail of a long term that is being sought.
@@ -168,7 +169,7 @@ cdef Py_ssize_t look_up(Index index, Group* group, uint32_t* ids, Room* room) no
     cdef uint32_t id
     cdef Py_ssize_t size = group.count, i, k, count, wrong = 0
     cdef int64_t found
-    for i in range(size):
+    for i in range(size if index.mask >= CACHED_SLOTS else 0):
         prefetch(index.slots + (group.hashes[i] & index.mask))
     for i in range(size):
         ids[i] = id = load_acquire32(index.slots + (group.hashes[i] & index.mask))

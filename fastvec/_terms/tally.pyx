@@ -263,7 +263,7 @@ cdef inline void add_to_cache(
     cdef Pending* entry
     cdef Pending old
     cdef int64_t hit
-    for i in range(size):
+    for i in range(size if cache.used > EARLY // 2 else 0):
         prefetch(cache.early + <uint16_t>ids[i])
     for i in range(size):
         cache.early[if_below(ids[i], EARLY, ids[i], EARLY)] += (

@@ -55,7 +55,7 @@ cdef class CharacterTable:
     ) except -2 nogil:
         """Append from `position` until `out` reaches `limit`. Returns the position, or INVALID."""
         cdef int step = max(source.width, 1)
-        cdef Py_ssize_t copied, stop, turns = 0
+        cdef Py_ssize_t copied, run, turns = 0
         while 0 <= position < source.length and out.length < limit:
             copied = vector.copy_ascii(
                 source.data + position * step,
@@ -68,8 +68,11 @@ cdef class CharacterTable:
             out.length += copied
             if position == source.length:
                 break
-            stop = min(position + (RUN if copied > RUN else LONG_RUN), source.length)
-            position = by_table(self, source, position, stop, out)
+            if source.width == 1:  # Latin-1, whose accented letters mostly stand alone.
+                run = 1 if copied else 2 * RUN
+            else:
+                run = RUN if copied > RUN else LONG_RUN
+            position = by_table(self, source, position, min(position + run, source.length), out)
             poll_at(turns, 64)
             turns += 1
         return position
