@@ -6,6 +6,7 @@ cdef class Buffer:
     cdef char* data
     cdef Py_ssize_t capacity
     cdef void* mapping  # Where a large buffer's pages came from; NULL for a small one.
+    cdef bint in_large_job
 
     cdef void* reserve(self, Py_ssize_t size, Py_ssize_t keep=*) except NULL nogil
     cdef Buffer grown(self, Py_ssize_t size, Py_ssize_t keep)

@@ -3,12 +3,14 @@
 cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_FillInfo, PyBuffer_Release
 from cpython.buffer cimport PyObject_GetBuffer
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
 from fastvec._runtime.interrupt cimport poll_interrupt
-from fastvec._runtime.simd cimport ask_for_huge_pages, compare_exchange64, load_acquire64
+from fastvec._runtime.simd cimport (
+    ask_for_huge_pages, compare_exchange64, fetch_add32, load_acquire32, load_acquire64
+)
 
 import numpy as np
 
@@ -32,7 +34,7 @@ cdef enum:
     LARGE = HUGE_PAGE // 2
     LARGEST_SPARE = 2 * HUGE_PAGE
     SPARES = 8  # Of one huge page each, and half as many of two: 32 MB at the most.
-    SMALL_JOB = 1 << 24  # Bytes of results.
+    SMALL_JOB = 3 * LARGEST_SPARE  # Bytes of results.
     LONG_COPY = 1 << 25  # Into fresh pages, a gigabyte can take a second.
     CACHE_LINE = 64
     PADDING = 256 + CACHE_LINE  # Vector loads may run 256 bytes past a result.
@@ -43,8 +45,10 @@ cdef PyObjectArenaAllocator pages
 PyObject_GetArenaAllocator(&pages)
 
 # Freed mappings, kept for the next call: clearing new pages is a tenth of a job of a few megabytes.
-# A job that needs larger ones gives them all back, so that they add nothing to its peak.
+# So that they add nothing to a large job's peak, all go back when a larger mapping comes or goes,
+# and none is kept while such a job holds results.
 cdef uint64_t spares[2][SPARES]
+cdef uint32_t large_job_slabs = 0
 
 
 @cython.final
@@ -53,6 +57,8 @@ cdef class Buffer:
 
     def __dealloc__(self):
         self.release()
+        if self.in_large_job:
+            fetch_add32(&large_job_slabs, <uint32_t>-1)
 
     def __getbuffer__(self, Py_buffer* view, int flags):
         # A buffer that may have been exported must not `reserve` again, but be replaced: `grown`.
@@ -124,18 +130,15 @@ cdef class Arena:
         with self.lock:
             if self.slab is None or self.used + size > self.slab.capacity:
                 slab = Buffer()
-                slab.reserve(max(size, slab_size(self.stored)))
+                slab.reserve(size if self.stored < LARGE // 4 else max(size, LARGEST_SPARE))
+                if self.stored > SMALL_JOB:
+                    slab.in_large_job = True
+                    fetch_add32(&large_job_slabs, 1)
                 self.slab, self.used = slab, 0
             start[0] = self.slab.data + self.used
             self.used += size
             self.stored += size
             return self.slab
-
-
-cdef inline Py_ssize_t slab_size(Py_ssize_t stored) noexcept nogil:
-    if stored < LARGE // 4:
-        return 0
-    return LARGEST_SPARE if stored < SMALL_JOB else LARGEST_SPARE + HUGE_PAGE
 
 
 cdef Buffer place_result(Py_ssize_t size, char** start):
@@ -192,7 +195,7 @@ cdef void* map_pages(Py_ssize_t size) noexcept nogil:
 
 cdef void unmap_pages(void* mapping, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t count = size // HUGE_PAGE, i
-    if size > LARGEST_SPARE:
+    if size > LARGEST_SPARE or load_acquire32(&large_job_slabs):
         free_spares()
     else:
         for i in range(SPARES // count):
