@@ -195,13 +195,9 @@ def _rank_short_rows(matrix: Any, n: int) -> tuple[NDArray[np.int64], list[int]]
 
     SciPy's checks, which the kernels need, take several times as long as this.
     """
-    if (
-        getattr(matrix, "format", None) != "csr"
-        or matrix.ndim != 2
-        or matrix.dtype.kind not in "if"
-    ):
+    if not isinstance(matrix, (sp.csr_matrix, sp.csr_array)) or matrix.dtype.kind not in "if":
         return None
-    if not 0 < matrix.shape[0] <= _FEW_ROWS or len(matrix.data) > _FEW_CELLS:
+    if matrix.ndim != 2 or not 0 < matrix.shape[0] <= _FEW_ROWS or len(matrix.data) > _FEW_CELLS:
         return None
     best, negated = [], np.negative(matrix.data, dtype=np.float64)
     for start, stop in pairwise(matrix.indptr.tolist()):

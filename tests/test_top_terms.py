@@ -42,3 +42,10 @@ def test_a_weight_that_is_no_number_is_refused(weight):
 def test_a_column_outside_the_matrix_is_refused(column):
     with pytest.raises(ValueError, match="ind"):
         top_terms(matrix_of([[(column, 1)]]), MODEL)
+
+
+@pytest.mark.parametrize("term", ["format", "ndim", "dtype", "data"])
+def test_a_frames_terms_are_not_taken_for_a_matrixs_attributes(term):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame([[1, 2]], columns=["aa", term])
+    assert top_terms(frame, CountVectorizer(vocabulary=["aa", term])) == [[(term, 2), ("aa", 1)]]
