@@ -13,6 +13,7 @@ import numpy as np
 
 from fastvec._estimator.storable import Storable
 from fastvec._tokens.patterns import DefaultPattern
+from fastvec._tokens.string_tokenizer import StringTokenizer
 
 Settings = dict[str, object]
 _PLAIN = str | bytes | Real | re.Pattern | type | Enum | set | frozenset
@@ -89,6 +90,8 @@ def _origin(value: Any, *, inside: bool = True) -> object:
     """
     if value is None or isinstance(value, _PLAIN):
         return value
+    if isinstance(value, StringTokenizer):  # An analyzer holds one, with its settings inside.
+        return value.__reduce__()
     if isinstance(value, tuple | list):
         return [_origin(item, inside=False) for item in value]
     if isinstance(value, partial):

@@ -139,7 +139,10 @@ def pattern_tokenizer(
     strip_accents: Accents | None = None,
     stop_words: frozenset[str] | None = None,
 ) -> Tokenize | None:
-    """A vectorizer's own steps from a string to its tokens, if the kernels can run the pattern."""
+    """A vectorizer's own steps from a string to its tokens, if the kernels can run the pattern.
+
+    Pickles of the result call this function, so its name and arguments must last.
+    """
     cutter = Cutter(Folding(lowercase, normalize, strip_accents), pattern, False, "")
     rules = TokenRules(cutter, stop_words or frozenset())
     arguments = str(pattern), lowercase, normalize, strip_accents, stop_words

@@ -20,6 +20,7 @@ from fastvec import CountVectorizer, TfidfVectorizer, Tokenizer, load, save
 from fastvec._estimator import state
 
 TEXTS = ["red fox red", "old fox", "old dog"]
+PATTERNS = r"\w+", "[a-f]+"
 
 
 def counts(model):
@@ -191,6 +192,11 @@ class Truncating:
         ("preprocessor", str.lower, str.upper),
         ("tokenizer", partial(str.split, sep=" "), partial(str.split, sep=",")),
         ("tokenizer", re.compile("a").findall, re.compile("b").findall),
+        ("tokenizer", *[CountVectorizer(token_pattern=p).build_tokenizer() for p in PATTERNS]),
+        ("analyzer", *[CountVectorizer(token_pattern=p).build_analyzer() for p in PATTERNS]),
+        ("analyzer", *[CountVectorizer(stop_words=[w]).build_analyzer() for w in ("red", "old")]),
+        ("analyzer", *[CountVectorizer(lowercase=b).build_analyzer() for b in (True, False)]),
+        ("analyzer", *[CountVectorizer(ngram_range=(1, n)).build_analyzer() for n in (1, 2)]),
     ],
 )
 @pytest.mark.filterwarnings("ignore:The parameter 'token_pattern'")
