@@ -173,9 +173,9 @@ class LearningVectorizer(TextVectorizer):
     @property
     def vocabulary_(self) -> dict[str, int]:
         """The column of each term. Edits to it are honoured."""
-        state = self.__dict__.get("_fitted_state")
-        if state and state.running is None and state.vocabulary:  # Loops read this for each word.
-            return state.vocabulary.mapping()
+        state = self.__dict__.get("_fitted_state")  # Loops read this for each word.
+        if state and state.running is None and (vocabulary := state.vocabulary):
+            return vocabulary.mapping()
         return self._fitted_vocabulary().mapping()
 
     @vocabulary_.setter

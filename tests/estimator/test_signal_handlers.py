@@ -5,12 +5,13 @@ A trace function stands in for the handler: it runs on the same thread, between 
 
 import pickle
 import sys
+from itertools import count
 
 import pytest
 from support import assert_identical, outcome
 
 from fastvec import TfidfVectorizer
-from fastvec._estimator import state
+from fastvec._estimator import learning, state
 
 FIRST, SECOND = ["red fox", "old fox"], ["red hen", "new dog"]
 CALLS = {
@@ -19,9 +20,9 @@ CALLS = {
 }
 
 
-def at_every_line(handler, call):
+def at_every_line(handler, call, module=state):
     def trace(frame, event, argument):
-        if frame.f_code.co_filename != state.__file__:
+        if frame.f_code.co_filename != module.__file__:
             return None
         results.append(handler())
         return trace
@@ -63,3 +64,18 @@ def test_a_handlers_own_batch_is_counted_or_refused():
     refusals = {str(result)[:27] for result in results if result is not model}
     assert refusals == {"A signal handler cannot add"}
     assert model.term_counts_.tolist() == [results.count(model), 1, 2, 1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("step", range(4))
+def test_a_batch_may_come_at_any_line_of_reading_the_vocabulary(step):
+    """As it may from another thread."""
+    model, steps = TfidfVectorizer().fit(FIRST), count()
+    before, after = (TfidfVectorizer().fit(each).vocabulary_ for each in (FIRST, FIRST + SECOND))
+    found = []
+    at_every_line(
+        lambda: next(steps) == step and model.partial_fit(SECOND),
+        lambda: found.append(model.vocabulary_),
+        learning,
+    )
+    assert found in ([before], [after])
+    assert model.vocabulary_ == after
