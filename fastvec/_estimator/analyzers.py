@@ -134,7 +134,7 @@ class AnalyzerMixin(VectorizerMixin):
         ['red', 'fox', 'red fox']
         """
         if self.analyzer == "word" and (tokenize := self._steps_in_kernels()):
-            if self.ngram_range == (1, 1):
+            if tuple(self.ngram_range) == (1, 1):
                 return partial(_in_turn, self.decode, tokenize)
             return partial(_analyze_words, self.decode, tokenize, word_ngrams(self, None))
         if self.analyzer == "tokens":
@@ -203,8 +203,8 @@ def _leaves_tokens(tokenize: Tokenize, stop_words: frozenset[str]) -> bool:
     return bool(tokenize("\n".join(word for word in stop_words if isinstance(word, str))))
 
 
-def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], document: Document) -> Any:
-    return second(first(document))
+def _in_turn(first: Callable[[Any], Any], second: Callable[[Any], Any], doc: Document) -> Any:
+    return second(first(doc))
 
 
 def _tokenize_for_windows(tokenizer: NativeTokenizer, text: str) -> list[str]:
@@ -212,15 +212,15 @@ def _tokenize_for_windows(tokenizer: NativeTokenizer, text: str) -> list[str]:
 
 
 def _analyze_words(
-    decode: Preprocessor, tokenize: Tokenize, ngrams: Ngrams, document: Document
+    decode: Preprocessor, tokenize: Tokenize, ngrams: Ngrams, doc: Document
 ) -> list[str]:
-    return ngrams(tokenize(decode(document)))
+    return ngrams(tokenize(decode(doc)))
 
 
 def _analyze_tokens(
-    decode: Preprocessor, preprocess: Preprocessor, ngrams: Ngrams, document: Document
+    decode: Preprocessor, preprocess: Preprocessor, ngrams: Ngrams, doc: Document
 ) -> list[str]:
-    if isinstance(tokens := decode(document), str):
+    if isinstance(tokens := decode(doc), str):
         raise TypeError("With analyzer='tokens' a document is a list of strings, not one string.")
     return ngrams(clean_tokens(preprocess, tokens))
 
@@ -230,7 +230,7 @@ def _analyze_sentences(
     decode: Preprocessor,
     preprocess: Preprocessor,
     ngrams: Ngrams,
-    document: Document,
+    doc: Document,
 ) -> list[str]:
-    sentences = tokenizer._rules(quick=True).sentences(preprocess(decode(document)))
+    sentences = tokenizer._rules(quick=True).sentences(preprocess(decode(doc)))
     return [term for tokens in sentences for term in ngrams(tokens)]

@@ -33,9 +33,9 @@ cdef class StringTokenizer:
     def __reduce__(self):
         return self.recipe
 
-    def __call__(self, text):
-        if type(text) is not str:
-            return self.otherwise(text)
+    def __call__(self, string):
+        if type(string) is not str:
+            return self.otherwise(string)
         cdef TokenList sink = None
         with cython.critical_section(self):
             if self.idle:
@@ -45,7 +45,7 @@ cdef class StringTokenizer:
             feed = self.feeder(sink)
         sink.tokens = tokens = []
         sink.chunk.documents = sink.chunk.size = 0
-        sink.chunk.add(view_of(text))
+        sink.chunk.add(view_of(string))
         feed(sink.chunk)  # After an error the pipeline may be mid-document, and is not kept.
         sink.tokens = None
         if sink.chunk.size < LONGEST_KEPT:

@@ -19,6 +19,7 @@ SETTINGS = [
     {"strip_accents": "unicode", "stop_words": "english"},
     {"stop_words": ["the", "cat"], "ngram_range": (1, 3)},
     {"token_pattern": r"\S+", "ngram_range": (2, 2)},
+    {"ngram_range": np.array([1, 2])},
     {"token_pattern": r"\w+|\S"},
     {"preprocessor": str.upper},
 ]
@@ -63,6 +64,14 @@ def test_an_overridden_step_is_honoured_wherever_its_class_stands(override):
         model = kind(stop_words=["old"])
         assert model.build_analyzer()(text) == expected
         assert set(model.fit([text]).vocabulary_) == set(expected)
+
+
+@pytest.mark.parametrize("ngram_range", [(1, 1), (1, 2)])
+def test_the_argument_has_scikit_learns_name(ngram_range):
+    ours = CountVectorizer(ngram_range=ngram_range)
+    for method, name in ("build_analyzer", "doc"), ("build_tokenizer", "string"):
+        found = [getattr(each, method)()(**{name: "A red fox"}) for each in (ours, twin(ours))]
+        assert found[0] == found[1]
 
 
 def test_threads_share_an_analyzer():
