@@ -8,7 +8,7 @@ import sys
 from typing import Any, NamedTuple
 
 _OLD_MODULES = (
-    *("_base", "_base.learning", "_kernels", "_kernels.counts", "_kernels.table"),
+    *("_base", "_base.learning", "_base.text", "_kernels", "_kernels.counts", "_kernels.table"),
     *("_engine", "_engine.idf", "_engine.patterns", "_engine.running_counts"),
     *("_engine.to_sklearn", "_engine.vocabulary"),
 )
@@ -28,6 +28,13 @@ def __getattr__(name: str) -> type:
 
 def unpack(text: bytes, lengths: Any) -> tuple[bytes, Any]:
     return text, lengths
+
+
+def _analyze_tokens(decode: Any, preprocess: Any, ngrams: Any, stop_words: Any, doc: Any) -> Any:
+    """What `build_analyzer` gave for ``analyzer="tokens"``, which another model may hold."""
+    from fastvec._estimator import analyzers
+
+    return analyzers._analyze_tokens(decode, preprocess, lambda cut: ngrams(cut, stop_words), doc)
 
 
 class TermCounts(NamedTuple):

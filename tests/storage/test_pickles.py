@@ -227,3 +227,11 @@ def test_yaml_takes_plain_copies_of_the_vocabulary_and_the_pattern():
     model = CountVectorizer().fit(DOCUMENTS)
     text = yaml.safe_dump([dict(model.vocabulary_), str(model.token_pattern)])
     assert yaml.safe_load(text) == [model.vocabulary_, model.token_pattern]
+
+
+def test_a_model_of_version_1_that_holds_an_analyzer_of_tokens_opens():
+    """The analyzer has `ngram_range=(1, 2)` and the stop word "the"."""
+    skip_without_numpy_core()
+    model = pickle.loads((HERE / "token_analyzer_of_version_1.pickle").read_bytes())
+    assert model.get_feature_names_out().tolist() == ["fox", "old", "old fox", "red", "red fox"]
+    assert model.transform([["Red", "the", "fox", "fox"]]).toarray().tolist() == [[2, 0, 0, 1, 1]]
