@@ -92,13 +92,21 @@ def fill_in_place(
 
 def count_documents(documents: object) -> int | None:
     """How many there are, if that is known without reading them."""
+    if isinstance(documents, np.ndarray) and documents.ndim == 0:
+        return count_documents(documents.item())
     return len(documents) if isinstance(documents, Sized) else None
 
 
 def cheap_length(documents: object) -> int | None:
-    """`count_documents`, but only of lists and columns: another `len` may read a whole corpus."""
-    is_column = hasattr(documents, "__arrow_c_stream__") or hasattr(documents, "__arrow_c_array__")
-    if is_column or isinstance(documents, list | tuple | np.ndarray):
+    """`count_documents`, but only of types that store their length.
+
+    Another `len` may read a whole corpus, or run the query behind an Arrow stream.
+    """
+    if (
+        isinstance(documents, list | tuple)
+        or _is_series_or_array(documents)
+        or _is_instance(documents, "pyarrow", "Array", "ChunkedArray")
+    ):
         return count_documents(documents)
     return None
 

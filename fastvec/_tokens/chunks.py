@@ -122,7 +122,7 @@ def _gather(
                     seen += chunk.size
                     budget = min(_next_size(chunk, seen, total, effort), largest)
                     tasks = _cut(analysis, chunk, largest) if segments else [chunk]
-                    for i in range(len(tasks)):
+                    for i in range(len(tasks)):  # A loop variable would keep the last one alive.
                         tasks[i].cost = tasks[i].size * effort
                     # The text is freed with the last task, unless the user holds it anyway.
                     tasks[-1].nbytes = 0 if in_memory else chunk.size
@@ -134,10 +134,11 @@ def _gather(
 
 
 def _next_size(chunk: Chunk, seen: int, total: int | None, effort: int) -> int:
-    """How much text the chunk after this one takes, if `seen` bytes of `total` documents are read.
+    """How much text the next chunk takes, after `seen` bytes of a corpus of `total` documents.
 
-    Small chunks cost Python, and large ones leave threads idle at the end. The root of the text
-    that is left balances the two. A stream is taken to be half read.
+    Each chunk costs some time in Python, but large ones leave threads idle at the end. A size that
+    follows the square root of the text still to come balances the two. The documents to come are
+    taken to be like this chunk's or, if their number is unknown, as long as all so far.
     """
     left = seen
     if total is not None:

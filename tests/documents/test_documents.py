@@ -39,6 +39,7 @@ CONTAINERS = {
     "numpy object": lambda texts: np.array(texts, object),
     "numpy strided": lambda texts: np.array(texts[::-1], object)[::-1],
     "numpy column": lambda texts: np.array(texts, object)[:, None],
+    "numpy around an iterable": lambda texts: np.array(dict(enumerate(texts)).values()),
     "numpy U": lambda texts: np.array(filled(texts)),
     "numpy S": lambda texts: np.array([text.encode() for text in filled(texts)]),
     "numpy masked": lambda texts: np.ma.masked_equal(np.array([t or "xx" for t in texts]), "xx"),
