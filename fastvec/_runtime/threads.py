@@ -121,9 +121,9 @@ class ThreadPool:
 
     def _finish(self, job: "_Job") -> Any:
         """Run waiting jobs until this one is done, and give its result."""
+        self._check_workers()  # A kernel could wait for ever on one that is lost.
         if job not in self._unfinished:
             return job.outcome()
-        self._check_workers()  # A kernel could wait for ever on one that is lost.
         outer, this_thread.arena = this_thread.arena, self._arena
         try:
             while job in self._unfinished and (other := self._waiting.get_nowait()):

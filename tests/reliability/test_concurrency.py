@@ -5,6 +5,7 @@ import subprocess
 import sys
 import sysconfig
 import threading
+import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,6 +18,7 @@ from sklearn.base import clone
 from support import assert_well_formed
 
 import fastvec
+from fastvec._runtime.threads import ThreadPool
 
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
 
@@ -258,6 +260,21 @@ class TestAfterFork:
         first = next(batches)
         assert passes_in_child(finish)
         assert first.shape[0] + sum(batch.shape[0] for batch in batches) == 15 * len(NEW)
+
+    def test_a_finished_task_is_not_handed_on_either(self):
+        """Whatever takes its result could wait for a lock that a lost thread holds."""
+
+        def take():
+            with pytest.raises(RuntimeError, match="before fork"):
+                next(results)
+
+        both = threading.Barrier(2, timeout=PATIENCE)
+        with fastvec.config_context(num_threads=2), ThreadPool() as pool:
+            results = pool.map(lambda _: both.wait(), range(2))
+            next(results)
+            while pool._unfinished:
+                time.sleep(0.001)
+            assert passes_in_child(take)
 
 
 def test_python_exits_with_a_call_unfinished():
