@@ -209,7 +209,7 @@ cdef class TermTable:
         if self.size + spare > self.slot_capacity() or not self.slots:
             while self.size + spare > terms_held(slot_count):
                 slot_count *= 4 if slot_count < SPARSE_SLOTS else 2
-            # It takes one huge page either way, and growing stops all the threads.
+            # Twice this many slots fit the same huge page, and save the threads one stop to grow.
             slot_count *= 1 + (slot_count == SPARSE_SLOTS)
             self.slots = <uint32_t*>self.slot_buffer.reserve(4 * slot_count)
             self.mask, self.indexed = slot_count - 1, 0

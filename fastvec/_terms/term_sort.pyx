@@ -84,7 +84,8 @@ cdef class TermSort:
     cdef readonly object places  # Each source id's place in the result, or MISSING.
     cdef uint32_t* place  # Until `finish`, it holds the bucket.
     cdef int64_t fewest_documents, most_documents, fewest_occurrences
-    cdef bint compacts  # If no term is dropped, the arena is copied whole, which is far quicker.
+    # Whether long terms are copied one by one. If none can be dropped, one copy takes the arena.
+    cdef bint compacts
     cdef Py_ssize_t slices, buckets
     cdef uint64_t splitters[MOST_BUCKETS]  # The lowest first word in each bucket.
     cdef Extent starts[MOST_BUCKETS + 1]
@@ -96,7 +97,7 @@ cdef class TermSort:
         cdef Py_ssize_t size = source.terms.size, i
         self.source, self.slices, self.buckets = source, slices, min(buckets, MOST_BUCKETS)
         self.fewest_documents, self.most_documents, self.fewest_occurrences = limits
-        self.compacts = source.terms.arena_size and (
+        self.compacts = source.terms.arena_size > 0 and (
             max(self.fewest_documents, self.fewest_occurrences) > 1
             or self.most_documents < source.documents
         )
@@ -172,7 +173,8 @@ cdef class TermSort:
         cdef Extent* extents = self.extents + slice * self.buckets
         cdef const Key* keys = self.source.terms.keys
         cdef Py_ssize_t size = 0 if self.compacts else self.source.terms.arena_size, id
-        cdef Py_ssize_t first = size * slice // self.slices, stop = size * (slice + 1) // self.slices
+        cdef Py_ssize_t first = size * slice // self.slices
+        cdef Py_ssize_t stop = size * (slice + 1) // self.slices
         with nogil:
             if size:
                 copy_long(

@@ -231,7 +231,9 @@ cdef class CharacterNgrams(PageSink):
     cdef Joined joined
     cdef AsciiClasses ascii
     cdef Buffer mask_buffer
-    cdef uint64_t* doubles  # A bit for each byte of a non-member that is followed by another.
+    # A bit for each byte of the page that, like the next byte, belongs to a non-member. Only there
+    # can a long space start.
+    cdef uint64_t* doubles
     cdef bint in_long_space  # The last unit is a space that stands for several characters.
 
     def __init__(
@@ -257,7 +259,7 @@ cdef class CharacterNgrams(PageSink):
         return start
 
     cdef int find_doubles(self, const Page* page) except -1 nogil:
-        """What follows the page is unknown, so it counts as non-members."""
+        """Set `doubles`. What follows the page is unknown, so it counts as non-members."""
         cdef Py_ssize_t blocks = page.folded.length // 64 + 1, block
         cdef uint64_t* masks = <uint64_t*>self.mask_buffer.reserve(16 * (blocks + 1))
         vector.classify(

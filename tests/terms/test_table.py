@@ -6,9 +6,10 @@ from itertools import product
 
 import numpy as np
 import pytest
-from support import assert_finds
+from sklearn.base import clone
+from support import assert_finds, assert_identical, assert_matches, twin
 
-from fastvec import CountVectorizer, config_context
+from fastvec import CountVectorizer, config_context, load, save
 from fastvec._terms.table import TermTable, unpack
 
 
@@ -47,6 +48,27 @@ def test_columns_are_the_distinct_terms_in_order(make, threads):
     np.testing.assert_array_equal(vectorizer.term_counts_, counts)
 
 
+@pytest.mark.parametrize("threads", [1, 7])
+@pytest.mark.parametrize("limits", [{}, {"min_df": 2}, {"max_df": 1}], ids=str)
+def test_sorted_long_terms_can_be_stored_and_added_to(limits, threads, tmp_path):
+    """Their text is copied term by term if some may be dropped, and otherwise all at once."""
+    rng = random.Random(0)
+    terms = [f"w{rng.getrandbits(160):x}"[: rng.choice([5, 16, 17, 40])] for _ in range(30_000)]
+    documents = [" ".join(rng.choices(terms, k=50)) for _ in range(800)]
+    old, new = documents[:600], documents[600:]
+    theirs = twin(whole := CountVectorizer(**limits))
+    with config_context(num_threads=threads):
+        assert_matches(expected := whole.fit_transform(documents), theirs.fit_transform(documents))
+        halfway = clone(whole).partial_fit(old)
+        for model, rest in [(whole, []), (halfway, new)]:
+            save(model, tmp_path / "model")
+            for copy in (load(tmp_path / "model"), pickle.loads(pickle.dumps(model)), model):
+                if rest:
+                    copy.partial_fit(rest)
+                assert copy.vocabulary_ == theirs.vocabulary_
+                assert_identical(copy.transform(documents), expected)
+
+
 def test_a_term_like_a_known_one_is_not_taken_for_it():
     terms = sorted(alike_terms())
     known = set(terms[::2])
@@ -75,9 +97,9 @@ def test_damaged_terms_are_refused(data, lengths):
 def test_a_copy_grows_apart_from_its_original():
     terms = alike_terms()
     table = TermTable(terms[:-50])
-    twin = table.copy(spare=1)
-    twin.extend(terms[-50:])
-    for holder, known in [(table, len(terms) - 50), (twin, len(terms))]:
+    copy = table.copy(spare=1)
+    copy.extend(terms[-50:])
+    for holder, known in [(table, len(terms) - 50), (copy, len(terms))]:
         ids = np.empty(len(terms), np.uint32)
         holder.find_terms(TermTable(terms), ids, 0, len(terms))
         assert ids.tolist() == [*range(known), *[2**32 - 1] * (len(terms) - known)]

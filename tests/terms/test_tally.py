@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -10,7 +11,11 @@ from support import assert_identical
 
 from fastvec import CooccurrenceVectorizer, CountVectorizer, config_context
 from fastvec._runtime.threads import ThreadPool
+from fastvec._terms.id_stream import IdCollector
 from fastvec._terms.pruning import OCCURRENCES, Limits, Pruning
+from fastvec._terms.row_counts import RowCollector
+from fastvec._terms.table import TermTable
+from fastvec._terms.tally import SharedCounts, Tally
 
 
 def new_words_throughout(padding):
@@ -42,6 +47,35 @@ def test_counts_while_the_table_grows(threads, padding):
         assert model.get_feature_names_out().tolist() == terms
         assert model.term_counts_.tolist() == [occurrences[term] for term in terms]
     assert pruned.get_feature_names_out().tolist() == [t for t in terms if frequencies[t] >= 3]
+
+
+@pytest.mark.parametrize("size", [65_535, 65_536, 65_537, 80_000])
+@pytest.mark.parametrize("fixed", [False, True])
+@pytest.mark.parametrize("collector", [RowCollector, IdCollector])
+def test_counts_where_the_cache_of_early_ids_ends(size, fixed, collector):
+    """Two tallies take turns on one thread, so both are sure to use their caches."""
+    rng, terms = random.Random(0), [f"w{i}" for i in range(size)]
+    words = terms + rng.choices([*terms[:3], *terms[65_530:65_540], terms[-1]], k=5000)
+    words += rng.choices(terms, k=20_000) + ["unknown"] * 50 * fixed
+    rng.shuffle(words)
+    documents = [words[i : i + 100] for i in range(0, len(words), 100)]
+    analysis = CountVectorizer()._analysis()
+    shared = SharedCounts(TermTable(terms) if fixed else None)
+    tallies = [Tally(shared), Tally(shared)]
+    pipelines = cycle([analysis.pipeline(collector(tally, tally, False)) for tally in tallies])
+    for number, chunk in enumerate(analysis.chunks(map(" ".join, documents))):
+        next(pipelines)(chunk)
+        if number == 8:  # A flushed cache must start again from zero.
+            tallies[0].flush()
+    for tally in tallies:
+        tally.flush()
+    counts = shared.finish(tallies)
+    counts.drop_unseen()
+    occurrences = Counter(words)
+    frequencies = Counter(word for some in documents for word in set(some))
+    expected = {t: [frequencies[t] * (collector is RowCollector), occurrences[t]] for t in terms}
+    same = dict(zip(counts.terms.strings(), counts.view().tolist(), strict=True)) == expected
+    assert same
 
 
 def test_ids_that_threads_left_unused_do_not_count_as_pruned_terms():
