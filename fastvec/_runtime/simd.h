@@ -234,7 +234,8 @@ static inline uint32_t fv_hash_key(uint64_t head, uint64_t tail, const uint32_t 
 }
 
 /* Writes the key and its hash for each span from `i` to `count`. Lists those of over 16 bytes in
- * `longer`, and says how many. It may read 16 bytes past a span, and write 8 places past the list. */
+ * `longer`, and says how many. It may read 16 bytes past a span, and write 8 places past the
+ * list. */
 static inline size_t fv_make_keys_scalar(const uint8_t *text, const uint32_t *spans, size_t i,
                                          size_t count, const uint32_t *seeds, void *keys,
                                          uint32_t *hashes, uint32_t *longer) {
@@ -256,8 +257,8 @@ static inline size_t fv_make_keys_scalar(const uint8_t *text, const uint32_t *sp
 }
 
 /* Compares each key from `i` to `count` with stored[ids[i] & mask], lists those that differ in
- * `wrong`, and says how many. It masks the ids, but if `empty` is ~0, an id of 0 becomes that and is
- * not listed. It may write 8 places past the list. */
+ * `wrong`, and says how many. It masks the ids, but if `empty` is ~0, an id of 0 becomes that and
+ * is not listed. It may write 8 places past the list. */
 static inline size_t fv_match_keys_scalar(const void *stored, uint32_t mask, uint32_t empty,
                                           const void *keys, size_t i, size_t count, uint32_t *ids,
                                           uint32_t *wrong) {
@@ -279,7 +280,8 @@ static inline size_t fv_match_keys_scalar(const void *stored, uint32_t mask, uin
 #define FV_RANK_SOME(many, vector, lanes, load, store, broadcast, count_smaller)                  \
     {                                                                                             \
         vector some[many], sums[many];                                                            \
-        for (int k = 0; k < many; k++) some[k] = load(keys + i + k * lanes), sums[k] = broadcast(0); \
+        for (int k = 0; k < many; k++) some[k] = load(keys + i + k * lanes);                      \
+        for (int k = 0; k < many; k++) sums[k] = broadcast(0);                                    \
         for (size_t j = 0; j < count; j++) {                                                      \
             vector other = broadcast(keys[j]);                                                    \
             for (int k = 0; k < many; k++) sums[k] = count_smaller(sums[k], other, some[k]);      \
@@ -455,8 +457,11 @@ FV_AVX2 size_t fv_list_bits_avx2(const uint64_t *masks, size_t blocks, uint32_t 
 /* In each half, the even or the odd words of `a` and then of `b`. */
 #define FV_PICK256(a, b, which) \
     _mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), which))
-#define FV_BYTE_PLACES256 \
-    _mm256_set_epi64x(0x0f0e0d0c0b0a0908, 0x0706050403020100, 0x0f0e0d0c0b0a0908, 0x0706050403020100)
+/* In each half, byte `k` of that half sixteen times. */
+#define FV_SPREAD256(bytes, k) _mm256_shuffle_epi8(bytes, _mm256_set1_epi8((char)(k)))
+#define FV_BYTE_PLACES256                                     \
+    _mm256_set_epi64x(0x0f0e0d0c0b0a0908, 0x0706050403020100, \
+                      0x0f0e0d0c0b0a0908, 0x0706050403020100)
 #define FV_EVEN 0x88
 #define FV_ODD 0xdd
 
@@ -473,7 +478,7 @@ FV_AVX2 size_t fv_make_keys_avx2(const uint8_t *text, const uint32_t *spans, siz
             _mm256_sub_epi32(FV_PICK256(low, high, FV_ODD), FV_PICK256(low, high, FV_EVEN)), most);
         __m256i products[4], hash;
         for (int k = 0; k < 4; k++) {
-            __m256i length = _mm256_shuffle_epi8(lengths, _mm256_set1_epi8((char)(4 * k)));
+            __m256i length = FV_SPREAD256(lengths, 4 * k);
             __m256i key = FV_PAIR256(text + edges[2 * k], text + edges[2 * k + 8]);
             key = _mm256_and_si256(_mm256_add_epi8(key, _mm256_set1_epi8(1)),
                                    _mm256_cmpgt_epi8(length, FV_BYTE_PLACES256));
@@ -504,7 +509,8 @@ FV_AVX2 size_t fv_match_keys_avx2(const void *stored, uint32_t mask, uint32_t em
     uint32_t *next = wrong;
     for (; i + 8 <= count; i += 8) {
         __m256i given = FV_LOAD256(ids + i), equal[4], same;
-        __m256i absent = _mm256_and_si256(_mm256_cmpeq_epi32(given, zero), _mm256_set1_epi32((int)empty));
+        __m256i absent =
+            _mm256_and_si256(_mm256_cmpeq_epi32(given, zero), _mm256_set1_epi32((int)empty));
         for (int k = 0; k < 4; k++)
             equal[k] = _mm256_cmpeq_epi32(
                 FV_PAIR256(held + (ids[i + 2 * k] & mask), held + (ids[i + 2 * k + 1] & mask)),
@@ -521,27 +527,30 @@ FV_AVX2 size_t fv_match_keys_avx2(const void *stored, uint32_t mask, uint32_t em
     return (size_t)(next - wrong);
 }
 
-FV_AVX2 __m128i fv_entries_avx2(const uint64_t *entries, const uint16_t *codes) {
-    return _mm_set_epi64x((long long)fv_load_acquire64(entries + codes[1]),
-                          (long long)fv_load_acquire64(entries + codes[0]));
+/* The entries of characters 0 and 1 in the low half, and of 4 and 5 in the high. */
+FV_AVX2 __m256i fv_entries_avx2(const uint64_t *entries, const uint16_t *codes) {
+    return _mm256_set_epi64x((long long)fv_load_acquire64(entries + codes[5]),
+                             (long long)fv_load_acquire64(entries + codes[4]),
+                             (long long)fv_load_acquire64(entries + codes[1]),
+                             (long long)fv_load_acquire64(entries + codes[0]));
 }
 
-/* Each half closes up four characters: an output byte skips the gaps after those that have ended. */
+/* Each half packs four characters, whose entries pad their text to 4 bytes. An output byte comes
+ * from its own place plus the padding of the characters that end before it. */
 FV_AVX2 size_t fv_fold_avx2(const uint64_t *entries, const uint16_t *source, size_t count,
                             uint8_t *text, uint8_t *classes, size_t *length, int *beyond_ascii) {
     __m256i seen = _mm256_setzero_si256();
     size_t i, end = *length;
     for (i = 0; i + 8 <= count; i += 8, source += 8) {
-        __m256i low = _mm256_set_m128i(fv_entries_avx2(entries, source + 4), fv_entries_avx2(entries, source));
-        __m256i high = _mm256_set_m128i(fv_entries_avx2(entries, source + 6), fv_entries_avx2(entries, source + 2));
+        __m256i low = fv_entries_avx2(entries, source), high = fv_entries_avx2(entries, source + 2);
         __m256i words = FV_PICK256(low, high, FV_EVEN), traits = FV_PICK256(low, high, FV_ODD);
         __m256i sizes = _mm256_shuffle_epi8(traits, _mm256_set1_epi32(0x0c080400));
         __m256i ends = FV_TIMES256(sizes, 0x01010101), from = FV_BYTE_PLACES256;
         __m256i gaps = _mm256_sub_epi8(_mm256_set1_epi8(4), sizes);
         if (FV_SIGNS256(traits) != 255) break;
-        for (char k = 0; k < 3; k++) {
-            __m256i ahead = _mm256_cmpgt_epi8(_mm256_shuffle_epi8(ends, _mm256_set1_epi8(k)), FV_BYTE_PLACES256);
-            from = _mm256_add_epi8(from, _mm256_andnot_si256(ahead, _mm256_shuffle_epi8(gaps, _mm256_set1_epi8(k))));
+        for (int k = 0; k < 3; k++) {
+            __m256i ahead = _mm256_cmpgt_epi8(FV_SPREAD256(ends, k), FV_BYTE_PLACES256);
+            from = _mm256_add_epi8(from, _mm256_andnot_si256(ahead, FV_SPREAD256(gaps, k)));
         }
         seen = _mm256_or_si256(seen, words);
         words = _mm256_shuffle_epi8(words, from);
@@ -786,7 +795,8 @@ static inline size_t fv_fold_neon(const uint64_t *entries, const uint16_t *sourc
             uint8_t size = (uint8_t)((found[k] = fv_load_acquire64(entries + source[i + k])) >> 32);
             plain &= found[k];
             used += size;
-            from = vaddq_u8(from, vandq_u8(vcgeq_u8(places, vdupq_n_u8(used)), vdupq_n_u8(4 - size)));
+            from = vaddq_u8(from,
+                            vandq_u8(vcgeq_u8(places, vdupq_n_u8(used)), vdupq_n_u8(4 - size)));
         }
         if (!(plain >> 63)) break;
         halves = vuzpq_u32(vreinterpretq_u32_u64(vld1q_u64(found)),
@@ -812,8 +822,8 @@ static inline size_t fv_make_keys_neon(const uint8_t *text, const uint32_t *span
         uint64x2_t sums[2];
         for (int k = 0; k < 4; k++) {
             uint32_t start = spans[2 * (i + k)], length = spans[2 * (i + k) + 1] - start;
-            uint8x16_t key = vandq_u8(vaddq_u8(vld1q_u8(text + start), vdupq_n_u8(1)),
-                                      vcltq_u8(places, vdupq_n_u8(length < 16 ? (uint8_t)length : 16)));
+            uint8x16_t inside = vcltq_u8(places, vdupq_n_u8(length < 16 ? (uint8_t)length : 16));
+            uint8x16_t key = vandq_u8(vaddq_u8(vld1q_u8(text + start), vdupq_n_u8(1)), inside);
             vst1q_u8((uint8_t *)keys + 16 * (i + k), key);
             words[k] = vaddq_u32(vreinterpretq_u32_u8(key), vld1q_u32(seeds));
             longer[listed] = (uint32_t)(i + k);
@@ -830,7 +840,8 @@ static inline size_t fv_make_keys_neon(const uint8_t *text, const uint32_t *span
         hash = vmulq_n_u32(hash, FV_KEY_FACTOR);
         vst1q_u32(hashes + i, vorrq_u32(FV_MIX_NEON(hash, 16), vdupq_n_u32(0x80000000U)));
     }
-    return listed + fv_make_keys_scalar(text, spans, i, count, seeds, keys, hashes, longer + listed);
+    listed += fv_make_keys_scalar(text, spans, i, count, seeds, keys, hashes, longer + listed);
+    return listed;
 }
 
 static inline void fv_rank_neon(const int32_t *keys, size_t count, int32_t *ranks) {
@@ -1093,7 +1104,8 @@ typedef struct {
     size_t (*match_keys)(const void *, uint32_t, uint32_t, const void *, size_t, size_t, uint32_t *,
                          uint32_t *);
     size_t (*take_nonzero)(uint32_t *, const uint32_t *, size_t, uint32_t *, uint32_t *);
-    size_t (*fold)(const uint64_t *, const uint16_t *, size_t, uint8_t *, uint8_t *, size_t *, int *);
+    size_t (*fold)(const uint64_t *, const uint16_t *, size_t, uint8_t *, uint8_t *, size_t *,
+                   int *);
 } fv_path;
 
 #ifdef FV_X86
