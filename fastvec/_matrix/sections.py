@@ -60,15 +60,24 @@ class SectionReader:
         self._stop = np.iinfo(self._columns.dtype).max
         self._carried: Text = np.full(1, self._stop, self._columns.dtype)
         self._first_focus = 1
+        self._rest: list[Ids] = []  # Of the stream in which the last section ended.
 
     def read(self, tokens: int) -> Section | None:
-        """The next section, of about that many tokens, or None after the last."""
-        streams, size = [], 0
+        """The next section, or None after the last.
+
+        It takes exactly that many ids, if there are so many. Fractional sums are rounded section
+        by section, so a section's end must not depend on how the documents were cut into chunks.
+        """
+        streams, self._rest = self._rest, []
+        size = sum(map(len, streams))
         while size < tokens and (stream := next(self._streams, None)) is not None:
             streams.append(stream)
             size += len(stream)
         if not size:
             return None
+        if size > tokens:
+            self._rest = [streams[-1][tokens - size :]]
+            streams[-1] = streams[-1][: tokens - size]
         text = self._join(streams)
         del streams
         reach = min(self._rule.size, MAX_REACH + 1)

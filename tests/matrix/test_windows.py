@@ -122,6 +122,17 @@ def test_a_corpus_of_many_sections_that_spills_to_disk(close_gaps, monkeypatch):
     assert (model.transform(documents) != model.fit_transform(documents)).nnz == 0
 
 
+def test_fractional_sums_have_the_same_bits_from_any_container(monkeypatch):
+    """A list and an iterator are cut into different chunks, which must not move a section's end."""
+    monkeypatch.setattr(windows, "SECTION_TOKENS", 20_000)
+    model = CooccurrenceVectorizer(3, [0.7, 0.3, 0.1], include_focus=True, max_features=100)
+    documents = prose(4000)
+    assert_identical(model.fit_transform(iter(documents)), model.fit_transform(documents))
+    batches = (model.transform_batches(container(documents)) for container in (iter, list))
+    for from_iterator, from_list in zip(*batches, strict=True):
+        assert_identical(from_iterator, from_list)
+
+
 def test_a_window_wider_than_any_document():
     documents, model = [[*"abcab"], [*"ca"]], CooccurrenceVectorizer(10**9, "linear", analyzer=list)
     assert_as_loop(model.fit_transform(documents), documents, [*"abc"], model)
@@ -152,9 +163,9 @@ def test_streams_and_sections_may_end_anywhere(reserved, width, model, text, dat
 
 @pytest.mark.parametrize("last", [0.5, -1, 2**29, 2**31 - 8, 2**31, 2**32 - 8])
 def test_a_section_of_short_documents_adds_to_any_earlier_sum(last, monkeypatch):
-    monkeypatch.setattr(windows, "SECTION_TOKENS", 1)
+    monkeypatch.setattr(windows, "SECTION_TOKENS", 42)  # The first document and its end.
     model = CooccurrenceVectorizer(40, [1] * 39 + [last], "right", vocabulary=["a", "b"])
-    matrix = model.transform(["a " + "x " * 39 + "b", " " * 40_000, *["a b"] * 20])
+    matrix = model.transform(["a " + "x " * 39 + "b", *["a b"] * 20])
     assert matrix.data.tolist() == [last + 20]
 
 
