@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from fastvec._documents.text import Chunk
 from fastvec._matrix.counting import collect_rows
 from fastvec._matrix.csr import Arrays, Matrix, allocate, as_matrix, check_fit, sparse_dtype
-from fastvec._matrix.long_rows import LongRow, renumber_long_rows, write_long_rows
+from fastvec._matrix.long_rows import LongRow, LongRowWriter, renumber_long_rows
 from fastvec._matrix.weights import Weighting
 from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import ThreadPool
@@ -68,7 +68,7 @@ class RowWriter:
         entries = sum(rows.entries for rows in chunks)
         arrays = allocate(sum(rows.documents for rows in chunks), entries, self._written)
         size = min(entries // _FEWEST_TASKS, _ENTRIES_PER_TASK)
-        long_rows: list[tuple[LongRow, int, int]] = []
+        long_rows = LongRowWriter(pool, self.weighting, arrays)
 
         def tasks() -> Iterator[list[tuple[Rows, int, int]]]:
             row = entry = 0
@@ -76,7 +76,7 @@ class RowWriter:
                 task, stop = [], entry + size
                 while chunks and entry <= stop:
                     if isinstance(rows := chunks.popleft(), LongRow):
-                        long_rows.append((rows, row, entry))
+                        long_rows.add(rows, row, entry)
                     else:
                         task.append((rows, row, entry))
                     row, entry = row + rows.documents, entry + rows.entries
@@ -87,7 +87,7 @@ class RowWriter:
                 self.weighting.write(rows, arrays, row, entry, columns)
 
         pool.run(write_rows, tasks())
-        write_long_rows(pool, self.weighting, long_rows, arrays)
+        long_rows.flush()
         return self._finish(arrays)
 
     def _finish(self, arrays: Arrays) -> Matrix:

@@ -59,7 +59,8 @@ cdef Sums in_buckets(const Entry* items, Py_ssize_t size):
     cdef Sums sums = Sums.__new__(Sums)
     cdef uint32_t bits = BUCKETS - 1
     cdef Py_ssize_t i
-    sums.owner = place_result(8 * (BUCKETS + 1) + size * sizeof(Entry), <char**>&sums.starts)
+    sums.owner = Buffer()  # In the arena, the rows on either side would keep it from being freed.
+    sums.starts = <int64_t*>sums.owner.reserve(8 * (BUCKETS + 1) + size * sizeof(Entry))
     sums.entries, sums.items = size, <Entry*>(sums.starts + BUCKETS + 1)
     with nogil:
         for i in range(size):
@@ -233,19 +234,23 @@ cdef class Join:
 
     def row(self, Py_ssize_t first, Py_ssize_t stop, Tally tally=None):
         """The row's entries in these buckets, in order. If a `tally` is given, it counts them."""
-        cdef Buffer scratch = Buffer()
+        cdef Buffer scratch = Buffer(), summed = Buffer()
         cdef Py_ssize_t room = min(
             self.starts[stop] - self.starts[first], stop - first << self.shift
         )
         cdef Rows row = Rows.__new__(Rows)
-        row.owner = place_result(sizeof(Row) + 8 * room, <char**>&row.rows)
-        row.ids = <int32_t*>(row.rows + 1)
+        row.ids = <int32_t*>summed.reserve(8 * room)
         row.counts = row.ids + room
         with nogil:
             if self.shift <= MOST_DENSE_BITS:
                 self.sum_in_array(first, stop, row, scratch)
             else:
                 self.sum_by_sorting(first, stop, row, scratch)
+        # The row is kept, and may need a small share of that room.
+        row.owner = place_result(sizeof(Row) + 8 * row.entries, <char**>&row.rows)
+        with nogil:
+            row.ids = <int32_t*>memcpy(row.rows + 1, row.ids, 4 * row.entries)
+            row.counts = <int32_t*>memcpy(row.ids + row.entries, row.counts, 4 * row.entries)
             row.documents, row.rows[0] = 1, Row(row.entries, self.length)
             if tally is not None:
                 tally.add(<uint32_t*>row.ids, row.counts, row.entries)

@@ -23,7 +23,7 @@ _WINDOW = 8  # Enough to hold the character before a cut.
 
 
 def segments_of(analysis: "Analysis", chunk: TextChunk, size: int) -> list[TextChunk]:
-    """The segments of a chunk's last document, of at least `size`. None if it cannot be cut."""
+    """A chunk's last document in segments of about `size` or more. Empty if it cannot be cut."""
     length, places = chunk.last_length(), Places(analysis, chunk)
     count = max(min(length // size, _FEW_SEGMENTS), length // (_MOST_GROWTH * size))
     starts = [(0, 0)]  # Of each segment's overlap, and of its own text.

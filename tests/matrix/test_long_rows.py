@@ -2,7 +2,9 @@
 
 import random
 import re
-from collections import Counter
+import weakref
+from collections import Counter, deque
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,6 +22,7 @@ from fastvec import (
 )
 from fastvec._matrix import fitting, long_rows, pairing, rows
 from fastvec._matrix.weights import Weighting
+from fastvec._runtime.threads import ThreadPool
 from fastvec._terms.segment_sums import Join, SegmentCollector
 from fastvec._terms.spans import Numbering
 from fastvec._tokens import chunks, segments
@@ -53,6 +56,7 @@ def rng(request, monkeypatch):
     monkeypatch.setattr(pairing, "_WORDS_PER_TASK", rng.choice([1, 2000]))
     monkeypatch.setattr(long_rows, "_ENTRIES_PER_TASK", 500)
     monkeypatch.setattr(long_rows, "_MOST_WAITING", [1000, 15_000, 10**9][request.param])
+    monkeypatch.setattr(long_rows, "_MOST_AT_ONCE", [10**9, 1, 5000][request.param])
     with config_context(num_threads=rng.choice([1, 3])):
         yield rng
     assert any(found)
@@ -152,6 +156,13 @@ def test_a_long_document_may_have_no_column(rng):
         assert rows_of(model.transform(documents), model) == expected
 
 
+@pytest.mark.parametrize("words", [["aa"], ["aa", "bb"], ["aa", "bb", "cc"]], ids=len)
+def test_a_few_words_may_form_every_possible_pair(words, rng):
+    documents = [" ".join(rng.choices(words, k=size)) for size in (30_000, 1, 5)]
+    model = CountVectorizer(ngram_range=(1, 4))
+    assert_matches(model.fit_transform(documents), twin(model).fit_transform(documents))
+
+
 def test_a_segments_memory_follows_its_distinct_terms():
     ids = np.random.default_rng(0).integers(0, 200_000, 6_000_000, np.uint32)
     collector, counts = SegmentCollector(Numbering()), np.bincount(ids)
@@ -164,6 +175,38 @@ def test_a_segments_memory_follows_its_distinct_terms():
     Weighting(len(counts)).weigh_range(row, values, columns)
     np.testing.assert_array_equal(columns, np.flatnonzero(counts))
     np.testing.assert_array_equal(values, counts[columns])
+
+
+def whole_segment(terms, document):
+    """A document of this many distinct terms, as its only segment."""
+    collector, ids = SegmentCollector(Numbering()), np.arange(terms + 1, dtype=np.uint32)
+    collector.begin(overlaps=False)
+    collector.add_ids(ids[:terms], ids)
+    return long_rows.Segment(collector.finish()[0], terms, document, continues=False)
+
+
+def test_segments_with_no_entries_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr(long_rows, "_MOST_WAITING", 10_000)
+    stream = (whole_segment(0, document) for document in range(100))
+    with ThreadPool() as pool:
+        assert next(long_rows.join_segments(pool, stream)).entries == 0
+    assert len(list(stream)) > 50
+
+
+def test_long_rows_are_freed_as_they_are_written(monkeypatch):
+    def divisor(values):
+        held.append(sum(row() is not None for row in alive))
+        return weighting.divisor(values)
+
+    monkeypatch.setattr(long_rows, "_MOST_AT_ONCE", 200)
+    weighting, held = Weighting(100), []
+    spy = SimpleNamespace(width=100, weigh_range=weighting.weigh_range, divisor=divisor)
+    with ThreadPool() as pool:
+        joined = deque(long_rows.join_segments(pool, (whole_segment(100, i) for i in range(20))))
+        alive = [weakref.ref(row) for row in joined]
+        matrix = rows.RowWriter(spy, np.int64).write(pool, joined)
+    np.testing.assert_array_equal(matrix.toarray(), np.ones((20, 100)))
+    assert held[-1] <= 2
 
 
 @pytest.mark.parametrize("ngram_range", [(1, 1), (1, 2)])
