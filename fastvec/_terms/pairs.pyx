@@ -8,7 +8,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from fastvec._runtime.interrupt cimport poll_at
+from fastvec._runtime.interrupt cimport poll_at, poll_interrupt
 from fastvec._runtime.memory cimport address, place_result, result_array
 from fastvec._runtime.simd cimport fold_product, highest_bit, if_below, load64, prefetch, unlikely
 from fastvec._terms.counts cimport Frequency
@@ -25,6 +25,7 @@ cdef enum:
     UNPAIRED = MOST_BUCKETS  # The bucket of what begins no n-gram that can survive.
     BLOCK_BITS = 14  # The directory has up to twice this many entries, so it stays in the cache.
     MOST_DIGIT_BITS = 11
+    LONG_RUN = 1 << 16  # Of a bucket's items in one slice. Repetitive text can fill one bucket.
     NEW_DOCUMENT = 1 << 30
 
 ITEMS_PER_SAMPLE = BUCKET_ITEMS // SAMPLED
@@ -149,7 +150,7 @@ cdef class Pairs:
         cdef Buffer item_buffer = Buffer(), slot_buffer = Buffer(), key_buffer = Buffer()
         cdef Buffer sum_buffer = Buffer(), found = Buffer()
         cdef Frequency fewest = Frequency(limits[0], limits[2])
-        cdef Py_ssize_t total = 0, bucket, size, distinct
+        cdef Py_ssize_t total = 0, bucket, size, most, distinct
         cdef Item* items
         cdef uint64_t* keys
         cdef Sums* sums
@@ -161,8 +162,10 @@ cdef class Pairs:
                 items = <Item*>item_buffer.data
                 if self.n == 2:
                     count_word_documents(self, bucket, items, size, sum_buffer)
-                bits = min(highest_bit(size | 1) + (3 if size <= BUCKET_ITEMS else 2), 32)
-                keys = <uint64_t*>key_buffer.reserve(8 * (size + 2))
+                most = self.buckets[bucket + 1].first_left - self.buckets[bucket].first_left
+                most = min(size, most * (self.words.terms.size + 1))  # Distinct pairs.
+                bits = min(highest_bit(most | 1) + (3 if most <= BUCKET_ITEMS else 2), 32)
+                keys = <uint64_t*>key_buffer.reserve(8 * (most + 2))
                 distinct = number_pairs(
                     items, size, <uint32_t*>slot_buffer.reserve(4LL << bits), bits, keys
                 )
@@ -201,6 +204,7 @@ cdef class Pairs:
                     slice = slices_of(self)[index]
                     for i in range(slice.starts[bucket], slice.starts[bucket + 1]):
                         slice.items[i].right = places[min(slice.items[i].right, size)]
+                    poll_after(slice.starts[bucket + 1] - slice.starts[bucket])
                 self.buckets[bucket].size, old, total = kept, old + size, total + kept
         return result_array(pairs, 4 * total, np.uint32).reshape(-1, 4)
 
@@ -263,6 +267,10 @@ cdef inline Slice* slices_of(Pairs pairs) noexcept nogil:
     return <Slice*>pairs.slice_buffer.data
 
 
+cdef inline int poll_after(Py_ssize_t items) except -1 nogil:
+    return poll_interrupt() if items > LONG_RUN else 0
+
+
 cdef void open_buckets(Pairs pairs, Slice* slice, Item** cursors, Item* unpaired) noexcept nogil:
     cdef Py_ssize_t bucket
     for bucket in range(pairs.bucket_count):
@@ -287,12 +295,13 @@ cdef Py_ssize_t collect_items(Pairs pairs, Py_ssize_t bucket, Buffer out) except
             memcpy(items, slices[index].items + start, count * sizeof(Item))
             items.left &= ~(NEW_DOCUMENT * begun)
             items, begun = items + count, True
+            poll_after(count)
     return size
 
 
-cdef void return_items(
+cdef int return_items(
     Pairs pairs, Py_ssize_t bucket, const Item* items, const Sums* sums
-) noexcept nogil:
+) except -1 nogil:
     """Write to the slices the place of each collected item's pair."""
     cdef Py_ssize_t index, count, i
     cdef Slice slice
@@ -303,6 +312,8 @@ cdef void return_items(
         for i in range(count):
             slice.items[i].right = sums[items[i].right].mark
         items += count
+        poll_after(count)
+    return 0
 
 
 cdef int count_word_documents(
@@ -318,6 +329,7 @@ cdef int count_word_documents(
         word = items[i].left % NEW_DOCUMENT - first
         frequencies[word].documents += last_documents[word] != document
         last_documents[word] = document
+        poll_at(i, 1)
     return 0
 
 
@@ -345,9 +357,9 @@ cdef Py_ssize_t number_pairs(
     return unused
 
 
-cdef void sum_pairs(
+cdef int sum_pairs(
     const Item* items, Py_ssize_t size, Sums* sums, Py_ssize_t distinct
-) noexcept nogil:
+) except -1 nogil:
     cdef uint32_t document = 0
     cdef Sums* pair
     cdef Py_ssize_t i
@@ -358,6 +370,8 @@ cdef void sum_pairs(
         pair.documents += pair.mark != document
         pair.occurrences += 1
         pair.mark = document
+        poll_at(i, 1)
+    return 0
 
 
 cdef Py_ssize_t keep_pairs(

@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,12 @@ from sklearn.base import clone
 from support import assert_identical, assert_matches, prose, twin
 
 from fastvec import BM25Vectorizer, CountVectorizer, Tokenizer, config_context
+from fastvec._estimator.text import analysis_of
 from fastvec._matrix import fitting, pairing
+from fastvec._runtime.interrupt import this_thread
+from fastvec._runtime.threads import ThreadPool
+from fastvec._terms.pairs import Pairs
+from fastvec._terms.pruning import Limits
 
 DOCUMENTS = prose(1200, terms=400)
 
@@ -135,3 +141,14 @@ def test_more_words_than_the_buckets_tell_apart_one_by_one(limits):
     words = [f"{number:x}" * rng.choice([1, 1, 5]) for number in range(16, 36_000)] * 2
     documents = [" ".join(words[at : at + rng.randrange(40, 60)]) for at in range(0, 72_000, 50)]
     assert_as_sklearn(documents, ngram_range=(1, 3), **limits)
+
+
+def test_a_bucket_that_one_word_fills_can_be_interrupted(monkeypatch):
+    with ThreadPool() as pool:
+        words = fitting.count_all(pool, analysis_of(CountVectorizer()), ["aa"])
+    ids = np.zeros(100_000, np.uint32)
+    pairs = Pairs(words, 2, range(1), ids[:100], 1)
+    pairs.scatter(0, [SimpleNamespace(streams=[ids], continues=False)], resumes=False)
+    monkeypatch.setattr(this_thread, "worker", SimpleNamespace(stopped=True))
+    with pytest.raises(InterruptedError):
+        pairs.count(0, 1, Limits())
