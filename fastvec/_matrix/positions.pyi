@@ -20,4 +20,5 @@ def list_positions(
     starts: NDArray[np.int64],
     ranks: Ids,
     positions: Ids,
+    spare: int,
 ) -> None: ...

@@ -83,19 +83,23 @@ def rank_tallies(uint32_t[:, ::1] tallies, Py_ssize_t first, Py_ssize_t stop, in
 
 
 def list_positions(
-    const Column[::1] columns, Py_ssize_t start, Py_ssize_t stop, starts, ranks, positions
+    const Column[::1] columns, Py_ssize_t start, Py_ssize_t stop, starts, ranks, positions,
+    Py_ssize_t spare,
 ):
-    """The last step of a counting sort. A word's positions go from its start plus its rank."""
+    """The last step of a counting sort. A word's positions go from its start plus its rank.
+
+    All that is not a word is written to the one place `spare`, which lies after the words'.
+    """
     cdef uint32_t width = len(ranks) - 1, column
     cdef uint32_t* place = <uint32_t*>address(ranks, 1, 4)
     cdef const int64_t* first = <int64_t*>address(starts, width + 1, 8)
-    cdef uint32_t* out = <uint32_t*>address(positions, first[width] + 1, 4)
+    cdef uint32_t* out = <uint32_t*>address(positions, spare + 1, 4)
     cdef uint32_t places[GROUP]
     cdef Py_ssize_t i, count
     with nogil:
         for i in range(width):
             place[i] += first[i]
-        place[width] = first[width]  # All that is not a word is written to this one spare place.
+        place[width] = spare
         # In one loop, each read of `place` would wait for the write to `out` before it.
         while start < stop:
             count = min(stop - start, GROUP)

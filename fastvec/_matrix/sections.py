@@ -26,6 +26,7 @@ Text = NDArray[np.uint16 | np.uint32]  # A column for each token, as positions.p
 
 _FEWEST_TOKENS_PER_TASK = 1 << 15
 _TALLIES_PER_TASK = 1 << 17
+_SPARE_SPACING = 32  # Between the places where tasks drop non-words: two cache lines.
 _WIDEST_UNCUT_WINDOW = 32  # A wider one repays finding the longest document.
 
 
@@ -116,11 +117,13 @@ class SectionReader:
             even_slices(width, _TALLIES_PER_TASK // tasks + 1),
         )
         np.cumsum(starts, out=starts)
-        positions = empty_in_huge_pages(starts[-1] + 1, np.uint32)
-        pool.run(
-            lambda i: list_positions(text, edges[i], edges[i + 1], starts, tallies[i], positions),
-            range(tasks),
-        )
+        spares = [int(starts[-1]) + _SPARE_SPACING * (task + 1) for task in range(tasks)]
+        positions = empty_in_huge_pages(spares[-1] + 1, np.uint32)
+
+        def write(i: int) -> None:
+            list_positions(text, edges[i], edges[i + 1], starts, tallies[i], positions, spares[i])
+
+        pool.run(write, range(tasks))
         return positions, starts
 
 

@@ -15,7 +15,7 @@ from sklearn.base import clone
 from support import assert_identical, assert_well_formed, prose
 
 from fastvec import CooccurrenceVectorizer, Tokenizer, config_context
-from fastvec._matrix import id_store, windows
+from fastvec._matrix import id_store, sections, windows
 from fastvec._matrix.window_matrix import MatrixWriter, SummedRows
 from fastvec._runtime.threads import ThreadPool
 
@@ -131,6 +131,21 @@ def test_fractional_sums_have_the_same_bits_from_any_container(monkeypatch):
     batches = (model.transform_batches(container(documents)) for container in (iter, list))
     for from_iterator, from_list in zip(*batches, strict=True):
         assert_identical(from_iterator, from_list)
+
+
+def test_no_two_tasks_write_the_same_place_in_a_list_of_positions(monkeypatch):
+    def list_apart(text, start, stop, starts, ranks, positions, spare):
+        own = np.zeros_like(positions)  # No focus is at position 0.
+        list_positions(text, start, stop, starts, ranks, own, spare)
+        positions[own != 0] = own[own != 0]
+        written.append(own != 0)
+
+    written, list_positions = [], sections.list_positions
+    monkeypatch.setattr(sections, "list_positions", list_apart)
+    with config_context(num_threads=3):
+        CooccurrenceVectorizer(max_features=100).fit_transform(prose(4000))
+    assert len(written) == 3
+    assert sum(written).max() == 1
 
 
 def test_a_window_wider_than_any_document():
