@@ -87,7 +87,7 @@ def count_more(
         return count_all(pool, analysis, documents, fixed, collector)
     if (chunk := only_chunk(analysis, documents)) is not None:
         return Uncounted(analysis, deque(analysis.tasks(pool, [chunk])))
-    with closing(analysis.chunks(documents, segments=True)) as chunks:
+    with closing(analysis.chunks(documents)) as chunks:
         tasks, taken, cost = iter(analysis.tasks(pool, chunks)), deque[Task](), 0
         for task in tasks:
             taken.append(task)
@@ -143,7 +143,7 @@ def fit_ids(
 
 
 def _tasks(pool: ThreadPool, analysis: Analysis, documents: Documents) -> Iterator[Task]:
-    return iter(analysis.tasks(pool, analysis.chunks(documents, segments=True)))
+    return iter(analysis.tasks(pool, analysis.chunks(documents)))
 
 
 def _collect_ids(
@@ -211,7 +211,7 @@ def _fit(
     counter, longest = Counter(pool, fixed), analysis.ngram_range[1]
     results: Iterable[Rows | Segment] = ()
     pairs = fixed is None and analysis.unit == "word" and 1 < longest <= _LONGEST_PAIRED
-    with closing(analysis.chunks(documents, segments=True)) as chunks:
+    with closing(analysis.chunks(documents)) as chunks:
         tasks = iter(analysis.tasks(pool, chunks))
         if pairs:
             waiting = deque(_take(tasks, _FEWEST_PAIRED_BYTES))

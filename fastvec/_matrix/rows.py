@@ -12,7 +12,8 @@ from numpy.typing import DTypeLike
 from fastvec._documents.text import Chunk
 from fastvec._matrix.counting import collect_rows
 from fastvec._matrix.csr import Arrays, Matrix, allocate, as_matrix, check_fit, sparse_dtype
-from fastvec._matrix.long_rows import LongRow, LongRowWriter, renumber_long_rows
+from fastvec._matrix.long_row_writer import LongRowWriter
+from fastvec._matrix.long_rows import LongRow, renumber_long_rows
 from fastvec._matrix.weights import Weighting
 from fastvec._runtime.arrays import Ids
 from fastvec._runtime.threads import ThreadPool
@@ -123,7 +124,7 @@ class RowTransformer:
         writer = self.writer if weighted else self.unweighted
         first = only_chunk(self.analysis, documents)
         if first is None:
-            chunks = self.analysis.chunks(documents, segments=True)
+            chunks = self.analysis.chunks(documents)
             first = next(chunks)
             if first.size >= SMALLEST_CHUNK:
                 with closing(chunks), ThreadPool() as pool:
@@ -140,7 +141,7 @@ class RowTransformer:
         return writer.write_one(rows)
 
     def batches(self, documents: Iterable[object]) -> Iterator[Matrix]:
-        return self._batches(self.analysis.chunks(documents, segments=True))
+        return self._batches(self.analysis.chunks(documents))
 
     def _batches(self, chunks: Chunks) -> Iterator[Matrix]:
         with closing(chunks), ThreadPool() as pool:

@@ -142,11 +142,11 @@ class WindowTransformer:
 
     def transform(self, documents: Iterable[object]) -> Matrix:
         with ThreadPool() as pool:
-            streams = self._streams(pool, self.analysis.chunks(documents, segments=True))
+            streams = self._streams(pool, self.analysis.chunks(documents))
             return count_windows(pool, streams, self._rule, self._width)
 
     def batches(self, documents: Iterable[object]) -> Iterator[Matrix]:
-        return self._batches(self.analysis.chunks(documents, segments=True))
+        return self._batches(self.analysis.chunks(documents))
 
     def _batches(self, chunks: Iterable[Chunk]) -> Iterator[Matrix]:
         with ThreadPool() as pool:

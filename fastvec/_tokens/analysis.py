@@ -70,8 +70,8 @@ class Analysis:
     unit: Literal["word", "char", "char_wb"] = "word"
     ngram_range: tuple[int, int] = (1, 1)
 
-    def chunks(self, documents: object, *, segments: bool = False) -> Chunks:
-        return make_chunks(self, documents, segments=segments)
+    def chunks(self, documents: object) -> Chunks:
+        return make_chunks(self, documents)
 
     def tasks(self, pool: ThreadPool, chunks: Iterable[Chunk]) -> Iterable[Chunk | Stemmed]:
         """What a pool's pipelines take: the chunks, after any step for the calling thread."""

@@ -40,11 +40,11 @@ Chunks = Generator[Chunk, None, None]
 _Prepare = Callable[[object, int], object]
 
 
-def make_chunks(analysis: "Analysis", documents: object, *, segments: bool = False) -> Chunks:
+def make_chunks(analysis: "Analysis", documents: object) -> Chunks:
     """At least one chunk. If the first is under SMALLEST_CHUNK in size, it is the only one.
 
-    No chunk's bounds depend on the number of threads or processes. `segments` allows a long
-    document to be cut. Closing the result closes the files that it was reading.
+    No chunk's bounds depend on the number of threads or processes. A long document is cut
+    into segments. Closing the result closes the files that it was reading.
     """
     steps = analysis.prepare
     prepare: _Prepare = steps
@@ -55,7 +55,7 @@ def make_chunks(analysis: "Analysis", documents: object, *, segments: bool = Fal
         blocks = _in_python(blocks)
     in_memory = analysis.takes_str and is_in_memory(documents)
     total = cheap_length(documents)
-    chunks = _gather(analysis, blocks, prepare, total, segments=segments, in_memory=in_memory)
+    chunks = _gather(analysis, blocks, prepare, total, in_memory=in_memory)
     return _with_bar(chunks, count_documents(documents)) if setting("progress") else chunks
 
 
@@ -100,7 +100,6 @@ def _gather(
     prepare: _Prepare,
     total: int | None,
     *,
-    segments: bool,
     in_memory: bool,
 ) -> Chunks:
     new_chunk: Any = TextChunk
@@ -121,7 +120,7 @@ def _gather(
                 if chunk.size >= budget:
                     seen += chunk.size
                     budget = min(_next_size(chunk, seen, total, effort), largest)
-                    tasks = _cut(analysis, chunk, largest) if segments else [chunk]
+                    tasks = _cut(analysis, chunk, largest)
                     for i in range(len(tasks)):  # A loop variable would keep the last one alive.
                         tasks[i].cost = tasks[i].size * effort
                     # The text is freed with the last task, unless the user holds it anyway.

@@ -56,7 +56,7 @@ def rng(request, monkeypatch):
     monkeypatch.setattr(pairing, "_WORDS_PER_TASK", rng.choice([1, 2000]))
     monkeypatch.setattr(long_rows, "_ENTRIES_PER_TASK", 500)
     monkeypatch.setattr(long_rows, "_MOST_WAITING", [1000, 15_000, 10**9][request.param])
-    monkeypatch.setattr(long_rows, "_MOST_AT_ONCE", [10**9, 1, 5000][request.param])
+    monkeypatch.setattr(long_rows, "MOST_AT_ONCE", [10**9, 1, 5000][request.param])
     with config_context(num_threads=rng.choice([1, 3])):
         yield rng
     assert any(found)
@@ -198,7 +198,7 @@ def test_long_rows_are_freed_as_they_are_written(monkeypatch):
         held.append(sum(row() is not None for row in alive))
         return weighting.divisor(values)
 
-    monkeypatch.setattr(long_rows, "_MOST_AT_ONCE", 200)
+    monkeypatch.setattr(long_rows, "MOST_AT_ONCE", 200)
     weighting, held = Weighting(100), []
     spy = SimpleNamespace(width=100, weigh_range=weighting.weigh_range, divisor=divisor)
     with ThreadPool() as pool:
