@@ -148,7 +148,17 @@ cdef class Weighting:
     ) noexcept nogil:
         """`offset` is the place in the chunk of the first of the entries."""
         cdef Py_ssize_t count = rows[row_count - 1].end - offset, row, start = 0, i
-        cdef double length, damping
+        cdef double length, damping, total
+        if self.tf == COUNT and self.wide_idf and self.norm == 2 and normalizes:
+            # The default, in one loop: the products cost nothing while each addition waits.
+            for row in range(row_count):
+                total = 0
+                for i in range(start, rows[row].end - offset):
+                    values[i] = counts[i] * self.wide_idf[columns[i]]
+                    total += values[i] * values[i]
+                divide(values + start, rows[row].end - offset - start, sqrt(total))
+                start = rows[row].end - offset
+            return
         if self.tf == FREQUENCY or self.tf == SATURATING:
             for row in range(row_count):
                 length = rows[row].length
@@ -161,13 +171,10 @@ cdef class Weighting:
         elif self.tf == LOGARITHMIC:
             for i in range(count):
                 values[i] = 1 + (LOGS[counts[i]] if 0 < counts[i] < TABULATED else log(counts[i]))
-        elif self.tf == BINARY or not self.wide_idf:
+        else:
             for i in range(count):
                 values[i] = 1 if self.tf == BINARY else counts[i]
-        if self.wide_idf and self.tf == COUNT:  # One loop, so that its two kinds of misses overlap.
-            for i in range(count):
-                values[i] = counts[i] * self.wide_idf[columns[i]]
-        elif self.wide_idf:
+        if self.wide_idf:
             for i in range(count):
                 values[i] *= self.wide_idf[columns[i]]
         elif self.narrow_idf:
@@ -175,7 +182,8 @@ cdef class Weighting:
                 values[i] *= self.narrow_idf[columns[i]]
         start = 0
         for row in range(row_count if self.norm and normalizes else 0):
-            normalize(values + start, rows[row].end - offset - start, self.norm)
+            count = rows[row].end - offset - start
+            divide(values + start, count, norm_of(values + start, count, self.norm))
             start = rows[row].end - offset
 
 
@@ -191,8 +199,7 @@ cdef inline double norm_of(const double* values, Py_ssize_t count, int norm) noe
     return total
 
 
-cdef inline void normalize(double* values, Py_ssize_t count, int norm) noexcept nogil:
-    cdef double total = norm_of(values, count, norm)
+cdef inline void divide(double* values, Py_ssize_t count, double total) noexcept nogil:
     cdef Py_ssize_t i
     if total:
         for i in range(count):

@@ -12,7 +12,7 @@ from fastvec._tokens.character_table cimport MEMBER, CharacterTable, class_at
 from fastvec._runtime.interrupt cimport POLL_INTERVAL, poll_interrupt
 from fastvec._runtime.memory cimport Buffer
 from fastvec._tokens.pages cimport Page, PageSink
-from fastvec._runtime.simd cimport AsciiClasses, lowest_bit, vector
+from fastvec._runtime.simd cimport AsciiClasses, load64, lowest_bit, vector
 from fastvec._terms.spans cimport (
     MAX_TEXT, TEXT_PADDING, Span, Spans, SpanSink, document_end, is_boundary
 )
@@ -213,12 +213,19 @@ cdef inline Py_ssize_t add_padded(Joined joined, const uint8_t* source, Span wor
     cdef uint8_t* text = joined.text
     cdef uint32_t* starts = joined.starts + joined.units
     cdef uint32_t position = starts[0] + 1, i
-    cdef Py_ssize_t units = 1
+    cdef Py_ssize_t units = 1, length = word.end - word.start
     text[position - 1] = SPACE
-    for i in range(word.start, word.end):
-        text[position], starts[units] = source[i], position
-        units += not is_continuation(source[i])
-        position += 1
+    source += word.start
+    if length <= 16 and not (load64(source) | load64(source + 8)) & 0x8080808080808080ULL:
+        memcpy(text + position, source, 16)  # Spare writes cost less than a mispredicted exit.
+        for i in range(16):
+            starts[i + 1] = position + i
+        units, position = units + length, position + length
+    else:
+        for i in range(length):
+            text[position], starts[units] = source[i], position
+            units += not is_continuation(source[i])
+            position += 1
     text[position], starts[units], starts[units + 1] = SPACE, position, position + 1
     joined.units += units + 1
     return units + 1
