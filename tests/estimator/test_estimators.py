@@ -272,6 +272,7 @@ def test_many_small_models_do_not_grow_as_they_serve(model):
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
     documents = prose(1000)
-    models = [clone(model).fit(documents[:20]) for _ in range(20)]
+    # So many that a few huge pages, which the system may add at any time, cannot decide it.
+    models = [clone(model).fit(documents[:20]) for _ in range(80)]
     warm = resident_after([max(documents, key=len)])
     assert resident_after(documents) - warm < len(models) * 300_000
